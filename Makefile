@@ -1,0 +1,28 @@
+# Every target sets up what it needs in .venv, from python3 alone.
+DATA ?= ../shared/data
+BIN := .venv/bin
+
+.PHONY: demo test bench weights
+
+demo: .venv/with-demo
+	$(BIN)/cubbylm demo
+
+test: .venv/with-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/pytest
+
+bench: .venv/with-dev
+	$(BIN)/python -m benchmarks.compare $(DATA)
+
+weights: .venv/with-dev
+	$(BIN)/python scripts/fit_default_weights.py $(DATA)/*/train.jsonl.gz
+
+$(BIN)/pip:
+	python3 -m venv .venv
+
+.venv/with-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	touch $@

@@ -1,0 +1,33 @@
+"""A small language model that trains on your own text in seconds and serves on integers alone."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cubbylm.errors import CubbyError, ModelFileError
+    from cubbylm.model import Model, load
+    from cubbylm.results import Admitted, Score, Suggestion, Token
+    from cubbylm.session import Session
+    from cubbylm.training.pipeline import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "Admitted", "CubbyError", "Model", "ModelFileError", "Score", "Session", "Suggestion", "Token",
+    "load", "train",
+]  # fmt: skip
+
+# Each name is imported on first use, so that `import cubbylm` does not load the compiler.
+_HOMES = {
+    "errors": ("CubbyError", "ModelFileError"),
+    "model": ("Model", "load"),
+    "results": ("Admitted", "Score", "Suggestion", "Token"),
+    "session": ("Session",),
+    "training.pipeline": ("train",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"cubbylm.{module}"), name)
+    raise AttributeError(f"module 'cubbylm' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from cubbylm.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The command line. Nothing here imports the compiler until a command needs it."""

@@ -1,0 +1,83 @@
+"""`demo`: a tour, on a model of real chat."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from importlib import resources
+from typing import TYPE_CHECKING
+
+from cubbylm import __version__
+from cubbylm.cli import extras, terminal
+from cubbylm.cli.terminal import say
+from cubbylm.errors import ModelFileError
+
+if TYPE_CHECKING:
+    from cubbylm.model import Model
+    from cubbylm.session import Session
+
+
+def demo_model() -> "Model":
+    """Trained once, and then kept in the user's cache."""
+    import platformdirs
+
+    from cubbylm.model import load
+
+    path = platformdirs.user_cache_path("cubbylm") / f"demo-{__version__}.cubby"
+    with contextlib.suppress(OSError, ModelFileError):
+        model = load(path)
+        terminal.announce_compiling()
+        return model
+    extras.require("demo")
+    from cubbylm.training.pipeline import train
+
+    terminal.announce_compiling()
+    terminal.note("training on 2.4M words of real chat (Myers, Etchart and Fulda 2020)")
+    with terminal.progress() as progress:
+        model = train(_chats(), progress=progress)
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        model.save(path)
+    return model
+
+
+def _chats() -> Iterator[list[dict[str, str]]]:
+    dataset = json.loads((resources.files("chitchat_dataset") / "dataset.json").read_bytes())
+    for chat in dataset.values():
+        yield [
+            {"role": turn[0]["sender"], "content": " ".join(line["text"] for line in turn)}
+            for turn in chat["messages"]
+        ]
+
+
+def demo() -> None:
+    """Train on real chat, and show what the model does."""
+    model = demo_model()
+    say("Suggestions")
+    _show_suggestions(model.session(), "What is your fav", "I have never ", "That sounds like a ")
+
+    say("\nNames from this conversation")
+    session = model.session()
+    _tell(session, "I'm Thessaly Okonkwo, and my order is ZX-48213.")
+    _show_suggestions(session, "Nice to meet you, The", "I found order Z")
+
+    say("\nCompletions")
+    for draft in ("Hi! How are", "What are you stud", "It was nice talk"):
+        say(f"  {draft}[{model.complete(draft, max_tokens=12)}]")
+
+    say("\nScores, in bits per byte")
+    for text in (
+        "What do you like to do for fun?",
+        "Fun for do to like you do what?",
+        "Zxq vbnk jhw qpz.",
+    ):
+        say(f"  {model.score(text).bits_per_byte:.2f}  {text}")
+
+
+def _tell(session: "Session", message: str) -> None:
+    session.add("user", message)
+    say(f"  user: {message}")
+
+
+def _show_suggestions(session: "Session", *drafts: str) -> None:
+    for draft in drafts:
+        say(f"  {draft + '|':28}{', '.join(word.text for word in session.suggest(draft))}")

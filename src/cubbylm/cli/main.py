@@ -1,0 +1,52 @@
+"""The `cubbylm` command, and how it fails."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from cubbylm import __version__
+from cubbylm.cli import demo, terminal, training, using
+from cubbylm.errors import CubbyError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (training.train, using.suggest, using.complete, using.score, using.info, demo.demo):
+    app.command()(command)
+app.command("eval")(using.evaluate)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        terminal.say(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True)] = False,
+) -> None:
+    """A small language model that trains on your own text and serves on integers alone."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="cubbylm")
+    except CubbyError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("out of memory")
+
+
+def _fail(message: str) -> None:
+    terminal.note(message)
+    sys.exit(1)

@@ -1,0 +1,88 @@
+"""`train`."""
+
+import os
+import re
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from cubbylm.cli import options, terminal
+from cubbylm.errors import CubbyError
+
+
+def train(
+    paths: options.Paths,
+    output: Annotated[Path, Option("--output", "-o", help="Where to write the model.")],
+    lines: options.Lines = False,
+    column: options.Column = None,
+    role_column: options.RoleColumn = None,
+    group_column: options.GroupColumn = None,
+    seed: options.Seed = 0,
+    max_size: Annotated[str | None, Option(help="Prune the model to fit, such as 5MB.")] = None,
+    memory: Annotated[str, Option(help="The most memory that training may use.")] = "4GB",
+    keep_private: Annotated[
+        bool, Option("--keep-private", help="Also learn values that one conversation alone holds.")
+    ] = False,
+    vocabulary: Annotated[int, Option(help="The most tokens.")] = 4096,
+    board: Annotated[str, Option(help="Rows x columns; each is 4, 8, 16 or 32.")] = "16x16",
+    quota: Annotated[int | None, Option(help="The most tokens in a cell.")] = None,
+    cells: Annotated[int, Option(help="How many cells a step opens.")] = 8,
+    placement: Annotated[
+        str, Option(help="refit, predecessor, neighbour, shuffled, prime-zeta or random.")
+    ] = "refit",
+    routes: Annotated[
+        str, Option(help="The pointer's routes: any of nlet, shared-atom, identity, recency.")
+    ] = "nlet,recency",
+    json: options.Json = False,
+) -> None:
+    """Train a model on text, JSON Lines, CSV or TSV, gzipped or not."""
+    from cubbylm.training.pipeline import train as train_model
+
+    _check_output(output, paths)
+    if not (sides := re.fullmatch(r"(\d{1,9})x(\d{1,9})", board)):
+        raise CubbyError(f"a board is written like 16x16, not {board!r}")
+    terminal.announce_compiling()
+    files = options.open_files(paths, lines, column, role_column, group_column)
+    began = time.perf_counter()
+    with terminal.progress() as progress:
+        model = train_model(
+            files, seed, progress=progress, max_size=max_size, memory=memory,
+            keep_private=keep_private, vocabulary=vocabulary, board=(int(sides[1]), int(sides[2])),
+            quota=quota, cells=cells, placement=placement, routes=routes.replace(",", " ").split(),
+        )  # fmt: skip
+        model.save(output)
+    options.note_skipped(files)
+    info = model.info()
+    if json:
+        terminal.say_json({**info, "skipped_files": files.skipped})
+    else:
+        size, seconds = output.stat().st_size / 1e6, time.perf_counter() - began
+        terminal.say(
+            f"Wrote {output}: {size:.1f} MB from {info['tokens']:,} tokens in {seconds:.1f} s"
+        )
+
+
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    """Fail now, not after the training."""
+    from cubbylm.tensorfile import is_tensor_file
+    from cubbylm.text.decoding import STANDARD_INPUT
+    from cubbylm.text.files import files_under
+
+    if not output.resolve().parent.is_dir():
+        raise CubbyError(f"cannot write {output}: there is no folder {output.parent}")
+    if not output.exists():
+        return
+    if not output.is_file():
+        raise CubbyError(f"cannot write {output}: it is not a file")
+    for path in inputs:
+        if path == STANDARD_INPUT:
+            read = [os.fstat(sys.stdin.fileno())]
+        elif path.is_dir():  # a model in the folder is skipped, not read
+            read = [] if is_tensor_file(output) else [file.stat() for file in files_under(path)]
+        else:
+            read = [path.stat()]
+        if any(os.path.samestat(output.stat(), each) for each in read):
+            raise CubbyError(f"cannot write {output}: it is one of the inputs")

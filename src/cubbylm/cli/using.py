@@ -1,0 +1,151 @@
+"""`suggest`, `complete`, `score`, `eval` and `info`."""
+
+import itertools
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from cubbylm.cli import options, terminal
+
+if TYPE_CHECKING:
+    from cubbylm.session import Session
+
+Text = Annotated[str, Argument(help="What has been typed so far.")]
+Context = Annotated[
+    list[str] | None,
+    Option(help='An earlier message; repeat for more. Speakers alternate, or write "user: ...".'),
+]
+
+
+def suggest(
+    model: options.ModelPath,
+    text: Text,
+    k: Annotated[int, Option("-k", help="How many words.")] = 3,
+    context: Context = None,
+    role: options.Role = None,
+    json: options.Json = False,
+) -> None:
+    """Suggest whole words. A final space asks for the next one."""
+    suggestions = _session(model, context or [], role).suggest(text, k, role)
+    if json:
+        terminal.say_json([suggestion._asdict() for suggestion in suggestions])
+    else:
+        terminal.say_table([(each.text, f"{each.probability:.1%}") for each in suggestions])
+
+
+def complete(
+    model: options.ModelPath,
+    text: Text,
+    max_tokens: Annotated[int, Option(help="Stop after this many tokens.")] = 32,
+    seed: Annotated[int | None, Option(help="Sample with this seed; otherwise greedy.")] = None,
+    context: Context = None,
+    role: options.Role = None,
+    json: options.Json = False,
+) -> None:
+    """Print what follows the text, to the end of its message."""
+    tokens = _session(model, context or [], role).generate(text, max_tokens, seed, role)
+    completion = "".join(token.text for token in tokens)
+    if json:
+        terminal.say_json({"completion": completion})
+    else:
+        terminal.say(completion)
+
+
+def _session(model: Path, context: list[str], role: str | None) -> "Session":
+    """Unlabelled messages alternate, and the last is by whoever `role` answers."""
+    from cubbylm.text.documents import ROLES, role_named
+
+    session = options.open_model(model).session()
+    speakers = ["user", "assistant"]
+    if role and speakers[len(context) % 2] != role_named(role):
+        speakers.reverse()
+    for speaker, message in zip(itertools.cycle(speakers), context):
+        label, colon, rest = message.partition(":")
+        if colon and label.lower() in ROLES:
+            session.add(label, rest.lstrip())
+        else:
+            session.add(speaker, message)
+    return session
+
+
+def score(
+    model: options.ModelPath,
+    paths: options.Paths,
+    lines: Annotated[bool, Option("--lines", help="One result for each line or row.")] = False,
+    column: options.Column = None,
+    role_column: options.RoleColumn = None,
+    group_column: options.GroupColumn = None,
+    json: options.Json = False,
+) -> None:
+    """Say how well text fits the model. Fewer bits per byte are a better fit."""
+    from cubbylm.results import Score
+    from cubbylm.text.files import Prose
+
+    loaded = options.open_model(model)
+    files = options.open_files(paths, lines, column, role_column, group_column)
+    total = Score.of(0, 0, 0)
+    for document in files.streamed():
+        if isinstance(document, Prose):
+            result = loaded.score_lines(document.lines)
+        else:
+            result = loaded.score(document)
+        total = Score.of(
+            total.bits + result.bits, total.bytes + result.bytes, total.tokens + result.tokens
+        )
+        if lines and json:
+            terminal.say_json(result._asdict())
+        elif lines:
+            terminal.say(f"{result.bits_per_byte:.4f}")
+    options.note_skipped(files)
+    if json and not lines:
+        terminal.say_json(total._asdict())
+    elif not lines:
+        terminal.say_fields({name: round(value, 4) for name, value in total._asdict().items()})
+
+
+def evaluate(
+    model: options.ModelPath,
+    paths: options.Paths,
+    cells: Annotated[int | None, Option(help="How many cells a step opens.")] = None,
+    lines: options.Lines = False,
+    column: options.Column = None,
+    role_column: options.RoleColumn = None,
+    group_column: options.GroupColumn = None,
+    json: options.Json = False,
+) -> None:
+    """Measure the model on text that it was not trained on."""
+    from cubbylm.evaluation.prediction import evaluate
+
+    loaded = options.open_model(model)
+    files = options.open_files(paths, lines, column, role_column, group_column)
+    with terminal.progress() as progress:
+        progress("Measuring")
+        figures = evaluate(loaded, list(files), cells)
+    options.note_skipped(files)
+    if json:
+        terminal.say_json(figures)
+        return
+    rate = {name: f"{value:.1%}" for name, value in figures.items()}
+    terminal.say_table([
+        ("tokens", f"{figures['tokens']:,}", ""),
+        ("bits per byte", f"{figures['bits_per_byte']:.3f}", ""),
+        ("top-1", rate["top1"], f"successor table {rate['successor_table_top1']}"),
+        ("top-3", rate["top3"], ""),
+        ("reach", rate["reach"], f"fixed list of 128 {rate['fixed_list_reach']}"),
+        ("keystroke savings", rate["keystroke_savings"], "with three suggestions"),
+    ])  # fmt: skip
+
+
+def info(model: options.ModelPath, json: options.Json = False) -> None:
+    """Describe a model file."""
+    fields = options.open_model(model).info()
+    if json:
+        terminal.say_json(fields)
+        return
+    if held := fields.pop("held_out", None):
+        floats, integers = (held[kind] / held["bytes"] for kind in ("float_bits", "integer_bits"))
+        fields["held-out bits per byte"] = f"{integers:.5f} ({floats:.5f} with float weights)"
+    fields["board"] = " x ".join(map(str, fields["board"]))
+    lists = {name: ", ".join(value) for name, value in fields.items() if isinstance(value, list)}
+    terminal.say_fields(fields | lists)

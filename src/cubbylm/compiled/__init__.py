@@ -1,0 +1,1 @@
+"""How kernels are compiled, and the vector registers that they compute with."""

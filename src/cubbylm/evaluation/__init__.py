@@ -1,0 +1,1 @@
+"""Measures of a model on text that it was not trained on."""

@@ -1,0 +1,53 @@
+"""Keystroke savings: how much typing three suggestions spare a careful typist."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from cubbylm.model import Model
+from cubbylm.session import Session
+from cubbylm.text.documents import Parsed
+from cubbylm.text.words import WORD
+
+SHOWN = 3
+SAMPLE = 100_000  # characters
+_LONGEST = 5_000  # characters typed of any one message
+
+Suggester = Callable[[str], Iterable[str]]
+
+
+def keys_to_type(message: str, suggest: Suggester) -> int:
+    """Suggestions show before each character. Accepting one, with its space, is a key."""
+    keys = len(message)
+    for word in WORD.finditer(message):
+        start, end = word.span()
+        for typed in range(start, end):
+            if word[0] in suggest(message[:typed]):
+                keys -= end - typed - 1 + message.startswith(" ", end)
+                break
+    return keys
+
+
+def sampled_messages(
+    model: Model, documents: Sequence[Parsed], characters: int = SAMPLE
+) -> Iterator[tuple[Session, str, str]]:
+    """Evenly spaced messages, each with its role and a session that holds those before it."""
+    size = sum(min(len(content), _LONGEST) for each in documents for _, content in each.messages)
+    chosen = itertools.cycle([True] + [False] * (size // characters))
+    for document in documents:
+        session = model.session()
+        for role, content in document.messages:
+            if next(chosen):
+                yield session, role, content[:_LONGEST]
+            session.add(role, content)
+
+
+def suggester(session: Session, role: str) -> Suggester:
+    return lambda draft: [word.text.lstrip() for word in session.suggest(draft, SHOWN, role)]
+
+
+def keystroke_savings(model: Model, documents: Sequence[Parsed]) -> float:
+    keys = characters = 0
+    for session, role, message in sampled_messages(model, documents):
+        keys += keys_to_type(message, suggester(session, role))
+        characters += len(message)
+    return 1 - keys / characters if characters else 0.0

@@ -1,0 +1,40 @@
+"""Next-token quality, beside the two controls that need no model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cubbylm.errors import CubbyError
+from cubbylm.evaluation.keystrokes import keystroke_savings
+from cubbylm.model import Model
+from cubbylm.text.documents import Parsed
+
+
+def next_token(
+    model: Model, documents: Sequence[Parsed], cells: int | None = None
+) -> dict[str, float]:
+    """Every id after a document's first is a target. Rates are from 0 to 1."""
+    size = sum(each.size for each in documents)
+    if not size:
+        raise CubbyError("there is no text to evaluate on")
+    ids = model.parts.vocabulary.encode_all(documents)
+    before, targets = ids[:-1], ids[1:]
+    hits = model.predict(before, 3, cells) == targets[:, None]
+    reached = model.opened(before, cells) == model.parts.reader.board.cells()[targets, None]
+    successors, commonest = model.parts.controls
+    return {
+        "tokens": len(targets),
+        "bits_per_byte": float(model.bits(ids).sum() / size),
+        "top1": float(hits[:, 0].mean()),
+        "top3": float(hits.any(axis=1).mean()),
+        "reach": float(reached.any(axis=1).mean()),
+        "successor_table_top1": float((successors[before] == targets).mean()),
+        "fixed_list_reach": float(np.isin(targets, commonest).mean()),
+    }
+
+
+def evaluate(
+    model: Model, documents: Sequence[Parsed], cells: int | None = None
+) -> dict[str, float]:
+    figures = next_token(model, documents, cells)
+    return figures | {"keystroke_savings": keystroke_savings(model, documents)}

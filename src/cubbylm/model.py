@@ -1,0 +1,134 @@
+"""A trained model. It never changes, so any number of threads can share it."""
+
+import itertools
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cubbylm.compiled.jit import Array
+from cubbylm.errors import CubbyError, whole_number
+from cubbylm.parts import Parts
+from cubbylm.reader.scoring import token_bits
+from cubbylm.reader.steps import predict_all, start
+from cubbylm.results import Score, Suggestion
+from cubbylm.session import Session
+from cubbylm.tensorfile import VERSION
+from cubbylm.text.documents import Document, Parsed, checked_text, parse
+from cubbylm.text.vocabulary import BOUNDARY
+
+_BATCH = 200_000  # tokens of a stream that are scored at a time
+
+
+def load(path: str | os.PathLike[str]) -> "Model":
+    """Map a model file. Processes that load the same file share its memory."""
+    return Model(Parts.read(Path(path)))
+
+
+class Model:
+    """Made by `cubbylm.train` or `cubbylm.load`."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file. A file already there is replaced whole, or not at all."""
+        self.parts.write(Path(path))
+
+    def info(self) -> dict[str, Any]:
+        """The model's size, and how it was trained."""
+        board, rows = self.parts.reader.board, self.parts.reader.rows
+        return {
+            "format_version": VERSION,
+            "bytes": sum(tensor.nbytes for tensor in self.parts.tensors().values()),
+            "vocabulary": len(self.parts.vocabulary),
+            "board": list(board.filled.shape),
+            "occupied_cells": int(np.count_nonzero(board.filled)),
+            "rows": int(np.count_nonzero(rows.entries)),
+            **self.parts.notes,
+        }
+
+    def session(self, messages: Document = ()) -> Session:
+        """A conversation that starts with these messages."""
+        session = Session(self.parts)
+        for role, content in parse(messages).messages:
+            session.add(role, content)
+        return session
+
+    def suggest(self, text: str, k: int = 3, role: str | None = None) -> list[Suggestion]:
+        """Up to `k` whole words for the end of the text. A final space asks for the next word."""
+        return self.session().suggest(text, k, role)
+
+    def complete(
+        self, text: str, max_tokens: int = 32, seed: int | None = None, role: str | None = None
+    ) -> str:
+        """What follows the text, to the end of its message at most. Greedy without a seed."""
+        return "".join(
+            token.text for token in self.session().generate(text, max_tokens, seed, role)
+        )
+
+    def score(self, document: Document | Parsed, role: str | None = None) -> Score:
+        """How many bits the document takes. Fewer bits per byte mean a better fit."""
+        parsed = parse(document, role)
+        bits = self.bits(self.parts.vocabulary.encode_all([parsed]))
+        return Score.of(bits.sum(), parsed.size, len(bits))
+
+    def score_lines(self, lines: Iterable[str]) -> Score:
+        """The score of `"".join(lines)`, in fixed memory. Cut the text only at line breaks."""
+        vocabulary, reader = self.parts.vocabulary, self.parts.reader
+        cursor = start(reader)
+        bits, size, tokens = 0.0, 1, 0
+        ids = [vocabulary.marks["user"]]
+        for line in itertools.chain(map(checked_text, lines), [None]):
+            if line:
+                ids += vocabulary.encode_text(" " * (size == 1) + line)
+                size += len(line.encode())
+            if line is None or len(ids) > _BATCH:
+                ids += [BOUNDARY] * (line is None)
+                bits += token_bits(reader, cursor, np.array(ids, np.int32)).sum()
+                tokens, ids = tokens + len(ids), []
+        return Score.of(bits, size, tokens)
+
+    def encode(self, document: Document | Parsed, role: str | None = None) -> Array:
+        """The document's ids, with the marks."""
+        return self.parts.vocabulary.encode_all([parse(document, role)])
+
+    def decode(self, ids: ArrayLike) -> str:
+        """The text again, without the marks."""
+        return self.parts.vocabulary.decode(self._checked(ids).tolist())
+
+    def bits(self, ids: ArrayLike) -> Array:
+        """The surprise of each id after the first."""
+        return token_bits(self.parts.reader, start(self.parts.reader), self._checked(ids))[1:]
+
+    def predict(self, ids: ArrayLike, k: int = 1, cells: int | None = None) -> Array:
+        """Row i holds the best `k` ids to follow `ids[: i + 1]`, then -1 if fewer were admitted."""
+        return self._predict(ids, whole_number("k", k, 1, len(self.parts.vocabulary)), cells, 0)[0]
+
+    def opened(self, ids: ArrayLike, cells: int | None = None) -> Array:
+        """Row i holds the cells opened after `ids[: i + 1]`."""
+        return self._predict(ids, 0, cells, self.parts.cells(cells))[1]
+
+    def _predict(self, ids: ArrayLike, k: int, cells: int | None, kept: int) -> tuple[Array, Array]:
+        checked = self._checked(ids)
+        best, opened = (np.full((len(checked), width), -1, np.int32) for width in (k, kept))
+        predict_all(
+            self.parts.reader,
+            start(self.parts.reader),
+            checked,
+            self.parts.cells(cells),
+            best,
+            opened,
+        )
+        return best, opened
+
+    def _checked(self, ids: ArrayLike) -> Array:
+        array = np.asarray(ids)
+        if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+            raise CubbyError("ids must be a flat sequence of whole numbers")
+        for extreme in (array.min(), array.max()) if array.size else ():
+            whole_number("a token id", extreme, 0, len(self.parts.vocabulary) - 1)
+        return array.astype(np.int32)

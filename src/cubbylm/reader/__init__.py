@@ -1,0 +1,1 @@
+"""One step of the model: read rows, weigh them, find the centre, admit and rank."""

@@ -1,0 +1,42 @@
+"""What the public calls return."""
+
+from typing import NamedTuple
+
+from cubbylm.compiled.jit import Array
+
+
+class Suggestion(NamedTuple):
+    """Accepting it gives `draft[:start] + text`."""
+
+    text: str
+    start: int
+    probability: float
+
+
+class Score(NamedTuple):
+    bits: float
+    bytes: int
+    tokens: int
+    bits_per_byte: float
+
+    @classmethod
+    def of(cls, bits: float, size: int, tokens: int) -> "Score":
+        return cls(float(bits), size, tokens, float(bits) / max(size, 1))
+
+
+class Admitted(NamedTuple):
+    """What a step may rank."""
+
+    cells: Array  # nearest first
+    board_ids: Array
+    pointer_ids: Array  # those outside the cells
+
+
+class Token(NamedTuple):
+    """One generated token. It had `votes` of the `total`."""
+
+    id: int
+    text: str  # empty while a character is unfinished, and for the mark that ends the message
+    votes: int
+    total: int
+    rivals: list[tuple[int, int]]  # the best ids of the step, with their votes

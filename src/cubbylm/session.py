@@ -1,0 +1,114 @@
+"""One conversation with a model."""
+
+import itertools
+import random
+from collections.abc import Iterator
+
+import numpy as np
+
+from cubbylm import writing
+from cubbylm.compiled.jit import Array
+from cubbylm.errors import whole_number
+from cubbylm.parts import Parts
+from cubbylm.reader.state import Cursor
+from cubbylm.reader.steps import pushed, start, vote
+from cubbylm.results import Admitted, Suggestion, Token
+from cubbylm.text.documents import checked_text, role_named
+from cubbylm.text.drafts import Draft
+from cubbylm.text.vocabulary import MARKS, SPEAKER_MARKS
+
+MOST_SUGGESTIONS = 100
+MOST_TOKENS = 1_000_000
+
+
+class Session:
+    """A conversation's state. Made by `Model.session`, for one thread at a time."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._cursor = start(parts.reader)
+        self._turn = "user"
+        self._last_draft: tuple[str, str, Cursor] | None = None
+
+    def add(self, role: str, content: str) -> None:
+        """Append a finished message."""
+        role = role_named(role)
+        self._advance(self._parts.vocabulary.encode_message(role, checked_text(content)))
+        self._turn = _after(role)
+
+    def suggest(self, draft: str = "", k: int = 3, role: str | None = None) -> list[Suggestion]:
+        """Up to `k` whole words for the end of the draft. A final space asks for the next word."""
+        k = whole_number("k", k, 1, MOST_SUGGESTIONS)
+        words = writing.likely_words(self._parts, *self._read(draft, role), k)
+        return [Suggestion(*word, chance / writing.CERTAIN) for word, chance in words.items()]
+
+    def complete(self, draft: str = "", role: str | None = None) -> str:
+        """The rest of the phrase, for as long as the model is confident of it."""
+        cursor, parsed = self._read(draft, role)
+        lead = writing.finish_word(self._parts, cursor, parsed, None)
+        tokens = writing.tokens_after(self._parts, cursor, parsed, lead, None, 0)
+        return writing.confident_phrase(self._parts, tokens, lead)
+
+    def generate(
+        self,
+        draft: str = "",
+        max_tokens: int = 32,
+        seed: int | None = None,
+        role: str | None = None,
+        rivals: int = 0,
+    ) -> Iterator[Token]:
+        """The draft's continuation, up to and with the mark that ends it. Greedy without a seed."""
+        max_tokens = whole_number("max_tokens", max_tokens, 0, MOST_TOKENS)
+        rivals = whole_number("rivals", rivals, 0, MOST_SUGGESTIONS)
+        dice = None if seed is None else random.Random(whole_number("seed", seed, -(2**64), 2**64))
+        cursor, parsed = self._read(draft, role)
+        lead = writing.finish_word(self._parts, cursor, parsed, dice)
+        tokens = writing.tokens_after(self._parts, cursor.copy(), parsed, lead, dice, rivals)
+        return itertools.islice(tokens, max_tokens)
+
+    def push(self, token_id: int) -> None:
+        """Append one id. The boundary mark starts a new document."""
+        token = whole_number("a token id", token_id, 0, len(self._parts.vocabulary) - 1)
+        self._advance([token])
+        if token < MARKS:
+            self._turn = _after("user" if token == SPEAKER_MARKS["user"] else "assistant")
+
+    def votes(self) -> Array:
+        """Every id's votes to come next. A token's probability is its share of their sum."""
+        board = self._parts.reader.board
+        vote(self._parts.reader, self._cursor, board.filled.size)
+        return self._cursor.votes[board.seats]
+
+    def admitted(self, cells: int | None = None) -> Admitted:
+        """The cells that the next step opens, their tokens, and the others the pointer admits."""
+        board, cursor = self._parts.reader.board, self._cursor
+        vote(self._parts.reader, cursor, self._parts.cells(cells))
+        opened = cursor.cells[: cursor.step["cell_count"]]
+        opened = opened[board.filled.reshape(-1)[opened] > 0]
+        on_board = np.isin(board.cells(), opened)
+        return Admitted(
+            opened, np.flatnonzero(on_board), np.flatnonzero(cursor.is_admitted(board) & ~on_board)
+        )
+
+    def _advance(self, ids: list[int]) -> None:
+        self._last_draft = None
+        pushed(self._parts.reader, self._cursor, ids)
+
+    def _read(self, text: str, role: str | None) -> tuple[Cursor, Draft]:
+        """The draft, and a cursor after its settled part. A keystroke reads only what is new."""
+        vocabulary = self._parts.vocabulary
+        role = self._turn if role is None else role_named(role)
+        draft = Draft.of(checked_text(text))
+        last, self._last_draft = self._last_draft, None
+        if last and last[0] == role and draft.continues(last[1]):
+            cursor, ids, fresh = last[2], [], draft.settled[len(last[1]) :]
+        else:
+            cursor, ids, fresh = self._cursor.copy(), [vocabulary.marks[role]], draft.settled
+        if ids or fresh:
+            pushed(self._parts.reader, cursor, ids + vocabulary.encode_text(fresh))
+        self._last_draft = role, draft.settled, cursor
+        return cursor, draft
+
+
+def _after(role: str) -> str:
+    return "assistant" if role in ("user", "tool") else "user"

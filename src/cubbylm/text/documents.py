@@ -1,0 +1,103 @@
+"""Documents, in the shapes that users bring and in the one shape used inside."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from cubbylm.errors import CubbyError
+
+Document: TypeAlias = str | Sequence[Mapping[str, Any]] | Mapping[str, Any]
+
+ROLES = ("user", "assistant", "system", "tool")
+_ALIASES = {
+    "user": "human customer client visitor caller end-user requester prompter",
+    "assistant": "gpt ai bot chatbot model agent support staff operator admin",
+    "system": "developer",
+    "tool": "function function_call observation ipython",
+}
+_ROLE_OF = {name: role for role, names in _ALIASES.items() for name in (role, *names.split())}
+_SHAPES = 'a string, a list of messages, or an object with "messages" or "text"'
+
+
+class Parsed(NamedTuple):
+    """A document as (role, content) pairs. Prose is one message, and holds nothing private."""
+
+    messages: list[tuple[str, str]]
+    is_chat: bool
+
+    @property
+    def size(self) -> int:
+        """In UTF-8 bytes, with one more for the end of each message."""
+        return sum(len(content.encode()) + 1 for _, content in self.messages)
+
+
+def parse(document: object, role: str | None = None) -> Parsed:
+    """Accept a document in any usual shape, or say what is wrong. A string is by `role`."""
+    if isinstance(document, Parsed):
+        return document
+    if isinstance(document, Mapping):
+        document = _unwrap(document)
+    if isinstance(document, str):
+        return Parsed([(role_named(role or "user"), checked_text(document))], is_chat=False)
+    if not isinstance(document, list | tuple):
+        raise CubbyError(f"a document is {_SHAPES}, not {type(document).__name__}")
+    return Parsed(_assign_roles([_message(each) for each in document]), is_chat=True)
+
+
+def role_named(name: object) -> str:
+    """The role that `name` stands for."""
+    role = _ROLE_OF.get(name.strip().lower()) if isinstance(name, str) else None
+    if role is None:
+        raise CubbyError(f"a role is one of {', '.join(ROLES)}, not {name!r}")
+    return role
+
+
+def checked_text(text: object) -> str:
+    """Refuse what is not a string that UTF-8 can hold."""
+    if not isinstance(text, str):
+        raise CubbyError(f"text must be a string, not {type(text).__name__}")
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            raise CubbyError(f"text holds half a character at offset {error.start}") from None
+    return text
+
+
+def _unwrap(record: Mapping[str, Any]) -> object:
+    for field in ("messages", "conversations", "text"):
+        if record.get(field) is not None:
+            return record[field]
+    if record.keys() & {"messages", "conversations", "text"}:
+        return []
+    fields = ", ".join(map(repr, list(record)[:8])) or "no fields"
+    raise CubbyError(f"a document is {_SHAPES}; this object has {fields}")
+
+
+def _message(message: object) -> tuple[str, str | None]:
+    if not isinstance(message, dict | Mapping):
+        raise CubbyError(f'a message has "role" and "content"; this is {type(message).__name__}')
+    speaker = message.get("role", message.get("from"))
+    if not isinstance(speaker, str):
+        raise CubbyError('a message has no "role"')
+    if not message.keys() & {"content", "value", "tool_calls", "function_call"}:
+        raise CubbyError('a message has no "content"')
+    content = message.get("content", message.get("value"))
+    if isinstance(content, list):
+        parts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
+        content = "\n".join(checked_text(part) for part in parts if part is not None)
+    return speaker, None if content is None else checked_text(content)
+
+
+def _assign_roles(messages: list[tuple[str, str | None]]) -> list[tuple[str, str]]:
+    """Among speakers known only by name, the first is the user and the rest answer."""
+    roles = {name: _ROLE_OF.get(name.strip().lower()) for name, _ in messages}
+    named: dict[str, str] = {}
+    has_user = "user" in roles.values()
+    for name, role in roles.items():
+        if role is None:
+            named.setdefault(name.strip().lower(), "assistant" if named or has_user else "user")
+    return [
+        (roles[name] or named[name.strip().lower()], content)
+        for name, content in messages
+        if content is not None
+    ]

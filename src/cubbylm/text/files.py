@@ -1,0 +1,162 @@
+"""Read documents from files, folders and standard input."""
+
+import io
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import jiter
+
+from cubbylm.errors import CubbyError, NotTextError
+from cubbylm.text.decoding import LONGEST_LINE, name_of, read_lines
+from cubbylm.text.documents import Document, Parsed, parse
+from cubbylm.text.sheets import Columns, read_sheet
+
+Source: TypeAlias = str | os.PathLike[str] | Iterable[Document | Parsed | os.PathLike[str]]
+
+LONGEST_DOCUMENT = 256_000_000  # characters of one plain file that is read whole
+_OPENS_JSON = re.compile(r'\s*(?:\[\s*)*\{\s*"')
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_SHEET_SUFFIXES = {".csv", ".tsv"}
+
+
+class Prose(NamedTuple):
+    """A plain file: one document, which may be too long to hold at once."""
+
+    name: str
+    lines: Iterator[str]
+
+    def whole(self) -> Parsed:
+        return parse(_joined(self.lines, LONGEST_DOCUMENT, self.name, "split it, or use --lines"))
+
+
+@dataclass
+class Files:
+    """The documents in some paths. A folder's hidden files are ignored, and its others sorted."""
+
+    paths: list[Path]
+    lines: bool = False  # in plain files, each line is a document
+    columns: Columns = field(default_factory=Columns)
+    skipped: int = 0  # files in folders that held no text
+
+    def __iter__(self) -> Iterator[Parsed]:
+        return (each.whole() if isinstance(each, Prose) else each for each in self.streamed())
+
+    def streamed(self) -> Iterator[Parsed | Prose]:
+        for path in self.paths:
+            if not path.is_dir():
+                yield from self._read(path)
+                continue
+            found, before = files_under(path), self.skipped
+            for file in found:
+                try:
+                    yield from self._read(file)
+                except NotTextError:
+                    self.skipped += 1
+            if self.skipped - before == len(found):
+                raise NotTextError(f"{path} holds no text files")
+
+    def _read(self, path: Path) -> Iterator[Parsed | Prose]:
+        name, rest = name_of(path), read_lines(path)
+        head: list[str] = []
+        for line in rest:
+            if line.strip():
+                head.append(line)
+                break
+            head.append("\n")
+        else:
+            raise NotTextError(f"{name} holds no text")
+        first = head[-1]
+        head += itertools.islice(rest, 2)
+        lines = itertools.chain(head, rest)
+
+        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        opens_json = _OPENS_JSON.match(first) or (
+            len(first.strip()) == 1 and _OPENS_JSON.match("".join(head))
+        )
+        if suffix in _JSON_SUFFIXES or (opens_json and suffix not in _SHEET_SUFFIXES):
+            yield from _read_json(name, lines, first.strip(), suffix)
+        elif suffix in _SHEET_SUFFIXES or (any(self.columns) and (path in self.paths)):
+            yield from read_sheet(name, lines, self.columns)
+        elif self.lines:
+            yield from (parse(line.removesuffix("\n")) for line in lines)
+        else:
+            yield Prose(name, _trimmed(lines))
+
+
+def documents_in(source: Source) -> Iterator[object]:
+    """A lone string is a path. Among several items, a string is a document and a `Path` a path."""
+    if isinstance(source, str | os.PathLike):
+        source = [Path(source)]
+    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+        raise CubbyError(
+            f"train on a path or an iterable of documents, not {type(source).__name__}"
+        )
+    for item in source:
+        yield from Files([Path(item)]) if isinstance(item, os.PathLike) else [item]
+
+
+def files_under(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
+    )
+
+
+def _trimmed(lines: Iterable[str]) -> Iterator[str]:
+    """Without the blank lines at either end, or the last line break: editors differ on those."""
+    started, breaks = False, 0
+    for line in lines:
+        if line.strip():
+            yield "\n" * breaks + line.removesuffix("\n")
+            started, breaks = True, 0
+        breaks += started
+
+
+def _joined(lines: Iterable[str], most: int, name: str, advice: str) -> str:
+    text, size = io.StringIO(newline=""), 0
+    for line in lines:
+        size += text.write(line)
+        if size > most:
+            raise CubbyError(f"{name} is one document of over {most:,} characters; {advice}")
+    return text.getvalue()
+
+
+def _read_json(name: str, lines: Iterable[str], first: str, suffix: str) -> Iterator[Parsed]:
+    """JSON Lines, unless the first line leaves a value open."""
+    is_spread = first[0] in "[{" and (first[-1] in "[{," or (first[0], first[-1]) == ("[", "}"))
+    if is_spread and (suffix != ".jsonl" or len(first) == 1):
+        text = _joined(lines, LONGEST_LINE, name, "write it as JSON Lines")
+        yield from _documents(text, name)
+        return
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield from _documents(line, f"{name}, line {number}")
+
+
+def _documents(text: str, place: str) -> Iterator[Parsed]:
+    """One document, or an array of them."""
+    try:
+        value = jiter.from_json(text.rstrip().encode())
+    except ValueError as error:
+        cause = (
+            str(error)
+            .replace("line 1 ", "")
+            .replace("recursion limit exceeded", "nested over 200 deep")
+        )
+        raise CubbyError(f"{place}: not valid JSON: {cause}") from None
+    is_array = isinstance(value, list) and not (value and _is_message(value[0]))
+    for number, document in enumerate(value if is_array else [value], 1):
+        try:
+            yield parse(document)
+        except CubbyError as error:
+            raise CubbyError(f"{place}{f', item {number}' * is_array}: {error}") from None
+
+
+def _is_message(value: Any) -> bool:
+    return isinstance(value, dict) and bool(value.keys() & {"role", "from"}) and "text" not in value

@@ -1,0 +1,136 @@
+"""Find the values that only one conversation holds, so that training can leave them out."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from cubbylm.text.documents import Parsed
+
+# Up to this many identical conversations are one conversation that was exported again.
+_COPIES = 4
+# With this many conversations, a plain word that only one of them uses counts as a value too.
+_CROWD = 500
+_LONGEST_PHRASE = 6
+
+_EDGES = "\"'`“”‘’«»()[]{}<>.,;:!?*…-–—"
+_CHUNK = re.compile(r"\S+")
+_CODED = re.compile(r"\d|[@_#$%^&*+=!~|\\]|[a-z][A-Z]|\w[./]\w\w")
+_DIGIT = re.compile(r"\d")
+_SECRETS = frozenset(
+    """password passwords passwd passphrase passcode pw pwd pin code key token secret username
+    login handle id reference address""".split()
+)
+_INTRODUCERS = frozenset({"is", "was", "to", "be", "=", "", "it's", "its"})
+_STREETS = frozenset(
+    "street st road rd avenue ave lane ln drive dr way court close place boulevard blvd".split()
+)
+
+
+class PrivateWords:
+    """For each conversation of a corpus, the words of the values that it alone holds."""
+
+    def __init__(self, documents: Iterable[Parsed]) -> None:
+        holder: dict[str, int | None] = {}  # None once a second conversation holds the value
+        plain_holder: dict[str, int | None] = {}
+        copies: Counter[int] = Counter()
+        for document in documents:
+            if not document.is_chat:
+                continue
+            identity = _identity(document)
+            copies[identity] += 1
+            if copies[identity] == 1:
+                values, echoed, words = _read(document)
+                for value in values:
+                    holder[value] = None if value in holder else identity
+                for word in words:
+                    alone = word in echoed and word not in plain_holder
+                    plain_holder[word] = identity if alone else None
+        # A word that is a value in one place may be plain in another: "the code is wrong".
+        self._words: dict[int, set[str]] = defaultdict(set)
+        for holders in (holder, plain_holder) if len(copies) >= _CROWD else (holder,):
+            for value, only in holders.items():
+                if only is not None and copies[only] <= _COPIES:
+                    self._words[only].update(value.split())
+
+    def spans(self, document: Parsed) -> dict[int, list[tuple[int, int]]]:
+        """Where the private words stand, by the number of each message that has any."""
+        words = self._words.get(_identity(document)) if document.is_chat else None
+        if not words:
+            return {}
+        found = (list(_spans(content, words)) for _, content in document.messages)
+        return {number: spans for number, spans in enumerate(found) if spans}
+
+
+def _identity(document: Parsed) -> int:
+    return hash(tuple(document.messages))
+
+
+def _bare(chunk: str) -> str:
+    return chunk.strip(_EDGES).lower()
+
+
+def _spans(content: str, words: set[str]) -> Iterator[tuple[int, int]]:
+    if words.isdisjoint(map(_bare, content.split())):
+        return
+    for chunk in _CHUNK.finditer(content):
+        if _bare(chunk[0]) in words:
+            yield chunk.start(), chunk.start() + len(chunk[0].rstrip(".,;:?"))
+
+
+def _read(document: Parsed) -> tuple[set[str], set[str], set[str]]:
+    """A conversation's values, the words that two of its messages hold, and all its words."""
+    values: set[str] = set()
+    echoed: set[str] = set()
+    seen: set[str] = set()
+    asked_secret = False
+    for _, content in document.messages:
+        chunks = content.split()
+        words = [chunk.strip(_EDGES).lower() for chunk in chunks]
+        echoed |= seen.intersection(words)
+        seen.update(words)
+        if asked_secret and len(words) <= _LONGEST_PHRASE:
+            values.add(" ".join(words))
+        names_secret = not _SECRETS.isdisjoint(words)
+        asked_secret = names_secret and "?" in content
+        if names_secret:
+            values.update(_introduced(chunks, words))
+        if _CODED.search(content.rstrip("!")):
+            values.update(_coded(chunks, words))
+    return values, echoed, seen
+
+
+def _coded(chunks: list[str], words: list[str]) -> Iterator[str]:
+    """Words with digits or symbols; and, whole, a number in groups or a number and its street."""
+    run_end = 0
+    for at, chunk in enumerate(chunks):
+        if chunk.islower() and chunk.isalpha() or not _CODED.search(chunk.strip(_EDGES)):
+            continue
+        yield words[at]
+        if at >= run_end and _DIGIT.search(chunk):
+            run_end = at + 1
+            while run_end < len(words) and _continues_number(chunks, words, run_end):
+                run_end += 1
+            street = [n for n in range(run_end, min(at + 5, len(words))) if words[n] in _STREETS]
+            yield " ".join(words[at : street[0] + 1 if street else run_end])
+
+
+def _continues_number(chunks: list[str], words: list[str], at: int) -> bool:
+    if chunks[at - 1][-1] in ".,;?!":
+        return False
+    return not words[at] or chunks[at][0].isupper() or _DIGIT.search(words[at]) is not None
+
+
+def _introduced(chunks: list[str], words: list[str]) -> Iterator[str]:
+    """What follows "my password is" or "code:", up to the end of the clause."""
+    for at, word in enumerate(words):
+        if word not in _SECRETS:
+            continue
+        nearby = range(at, min(at + _LONGEST_PHRASE, len(words)))
+        cues = [n for n in nearby if words[n] in _INTRODUCERS or chunks[n].endswith(":")]
+        if cues:
+            start = end = cues[0] + 1
+            while end < min(start + _LONGEST_PHRASE, len(words)):
+                end += 1
+                if chunks[end - 1][-1] in ".,;?!":
+                    break
+            yield " ".join(words[start:end])

@@ -1,0 +1,1 @@
+"""From documents to a model: count, fit the weights, refit the placement."""

@@ -1,0 +1,59 @@
+"""What a user can choose about training."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cubbylm.board.placements import TABLES
+from cubbylm.board.roots import Shape
+from cubbylm.errors import CubbyError, whole_number
+from cubbylm.pointer.routes import route_bits
+from cubbylm.reader.rows import MOST_SEATS
+from cubbylm.text.vocabulary import SMALLEST
+
+PLACEMENTS = ("refit", *TABLES)
+_SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
+_INNER_PAIRS = 256
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    vocabulary: int = 4096
+    board: tuple[int, int] = (16, 16)
+    quota: int | None = None  # tokens to a cell; by default just enough for the vocabulary
+    cells: int = 8
+    placement: str = "refit"
+    routes: Sequence[str] = ("nlet", "recency")
+    max_size: int | str | None = None
+    memory: int | str = "4GB"
+    keep_private: bool = False
+
+    def __post_init__(self) -> None:
+        whole_number("seed", self.seed, 0, 2**63 - 1)
+        whole_number("vocabulary", self.vocabulary, SMALLEST, MOST_SEATS)
+        shape = self.shape
+        whole_number("cells", self.cells, 1, shape.cells)
+        most = min(_INNER_PAIRS, MOST_SEATS // shape.cells // 16 * 16)
+        whole_number("tokens to a cell", shape.quota, -(-self.vocabulary // shape.cells), most)
+        if self.placement not in PLACEMENTS:
+            raise CubbyError(
+                f"a placement is one of {', '.join(PLACEMENTS)}, not {self.placement!r}"
+            )
+        route_bits(self.routes)
+        in_bytes(self.memory)
+        in_bytes(self.max_size or 0)
+
+    @property
+    def shape(self) -> Shape:
+        shape = Shape.holding(self.vocabulary, *self.board)
+        return shape if self.quota is None else shape._replace(quota=self.quota)
+
+
+def in_bytes(size: int | str) -> int:
+    """From a number of bytes, or a size such as "5MB" or "1.5 GiB"."""
+    match = _SIZE.fullmatch(str(size))
+    if not match:
+        raise CubbyError(f"a size is written like 5MB or 2GB, not {size!r}")
+    power = " kmgt".index((match[2] or " ").lower())
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** power)
