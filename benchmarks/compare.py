@@ -1,0 +1,133 @@
+"""CubbyLM beside KenLM's probing 5-gram on the same tokens: quality, speed and size."""
+
+import random
+import sys
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import cubbylm
+from benchmarks.common import arguments, command, print_columns, read, seconds
+from benchmarks.peers.ngram import KenLM, run
+from cubbylm.compiled.jit import Array
+from cubbylm.evaluation.keystrokes import sampled_messages
+from cubbylm.evaluation.prediction import next_token
+from cubbylm.text.documents import Parsed
+from cubbylm.text.vocabulary import BOUNDARY
+
+ROUNDS = 5  # the two sides take turns, and each keeps its best time
+SCANS_FOR_TOP1, SCANS_TIMED = 40_000, 1_000
+
+
+def quality(model: cubbylm.Model, peer: KenLM, dev: list[Parsed], ids: Array) -> dict[str, str]:
+    ours, exact = next_token(model, dev), next_token(model, dev, cells=256)
+    stride = len(ids) // SCANS_FOR_TOP1 + 1
+    theirs = peer.measure(stride)
+    paired = (model.predict(ids[:-1])[:, 0] == ids[1:])[::stride].mean()
+    held = model.info()["held_out"]
+    return {
+        "Bits per byte": f"**{ours['bits_per_byte']:.3f}**",
+        "KenLM's": f"{theirs['bits'] / sum(each.size for each in dev):.3f}",
+        "Top-1 / top-3, %": f"{100 * ours['top1']:.1f} / {100 * ours['top3']:.1f}",
+        "Top-1 above KenLM's, points": f"{100 * (paired - theirs['top1']):.1f}",
+        "Top-1 below `cells=256`, points": f"{100 * (exact['top1'] - ours['top1']):.2f}",
+        "Successor table's top-1, %": f"{100 * ours['successor_table_top1']:.1f}",
+        "Reach, %": f"{100 * ours['reach']:.1f}",
+        "Fixed list's reach, %": f"{100 * ours['fixed_list_reach']:.1f}",
+        "Held-out bits per byte, float / integer weights": " / ".join(
+            f"{held[kind] / held['bytes']:.5f}" for kind in ("float_bits", "integer_bits")
+        ),
+    }
+
+
+def suggestion_times(model: cubbylm.Model, dev: list[Parsed]) -> list[float]:
+    """A chat message is typed key by key from a random place; the first key reads all before it."""
+    dice, times = random.Random(0), []
+    for session, role, message in sampled_messages(model, dev):
+        first = dice.randrange(len(message) + 1)
+        for end in range(first, min(first + 5, len(message) + 1)):
+            times.append(seconds(partial(session.suggest, message[:end], 3, role)))
+    return times
+
+
+def speed(model: cubbylm.Model, peer: KenLM, dev: list[Parsed], ids: Array) -> dict[str, str]:
+    bounds = np.flatnonzero(ids == BOUNDARY)
+    middle = bounds[np.searchsorted(bounds, len(ids) // 2)]
+    timed = defaultdict(list)
+    with ThreadPoolExecutor(2) as pool:
+        halves = np.tile(ids[:middle], 2), np.tile(ids[middle:], 2)
+        for _ in range(ROUNDS):
+            for loading in ("read", "map"):
+                figures = peer.measure(len(ids) // SCANS_TIMED, loading)
+                timed["scan"].append(figures["scan"])
+                timed["query"].append(figures["query"])
+            timed["step"].append(seconds(lambda: model.predict(ids)) / len(ids))
+            timed["all"].append(seconds(lambda: model.predict(ids[:100_000], cells=256)) / 100_000)
+            timed["score"].append(seconds(lambda: model.bits(ids)) / len(ids))
+            timed["one"].append(seconds(lambda: list(map(model.bits, halves))))
+            timed["two"].append(seconds(lambda: list(pool.map(model.bits, halves))))
+            timed["python"].append(np.median(peer.python_scans(200)))
+            median, slow = np.percentile(suggestion_times(model, dev), [50, 99])
+            timed["suggest"].append(median)
+            timed["slow"].append(slow)
+    us = {name: 1e6 * min(times) for name, times in timed.items()}
+    return {
+        "Step, against KenLM's native scan": f"**{us['scan'] / us['step']:.0f}x** "
+        f"({us['step']:.2f} / {us['scan']:.0f} µs)",
+        "Step, against `cells=256`": f"{us['all'] / us['step']:.1f}x",
+        "Scoring, as a share of KenLM's rate": f"{us['query'] / us['score']:.2f} "
+        f"({1e3 * us['score']:.0f} / {1e3 * us['query']:.0f} ns)",
+        "Scoring on two threads, against one": f"{us['one'] / us['two']:.2f}x",
+        "`suggest`, against a scan from Python": f"**{us['python'] / us['suggest']:.0f}x** "
+        f"({us['suggest']:.0f} / {us['python']:.0f} µs)",
+        "`suggest`, 99th percentile": f"{us['slow']:.0f} µs",
+    }
+
+
+def large_vocabulary(corpus: Path, dev: list[Parsed]) -> dict[str, str]:
+    model = cubbylm.train(corpus / "train.jsonl.gz", vocabulary=16_384)
+    ids = model.parts.vocabulary.encode_all(dev)[:50_000]
+    few, every = (
+        min(seconds(partial(model.predict, ids, cells=cells)) for _ in range(ROUNDS))
+        for cells in (8, 256)
+    )
+    return {"Step, against `cells=256`, at 16,384 tokens": f"{every / few:.1f}x"}
+
+
+def start_up(path: Path) -> dict[str, str]:
+    ours = min(command("suggest", path, "I would ").seconds for _ in range(ROUNDS))
+    bare = min(seconds(partial(run, sys.executable, "-c", "import numba")) for _ in range(ROUNDS))
+    return {"`cubbylm suggest`, against `import numba`": f"{ours / bare:.1f}x as long"}
+
+
+def compare(corpus: Path, folder: Path) -> dict[str, str]:
+    path = folder / "model.cubby"
+    runs = [command("train", corpus / "train.jsonl.gz", "-o", path) for _ in range(2)]
+    training = min(runs)  # the first may have had to compile
+    model, dev = cubbylm.load(path), read(corpus, "dev")
+    train, ids = map(model.parts.vocabulary.encode_all, (read(corpus, "train"), dev))
+    peer = min((KenLM(folder, train, ids) for _ in range(2)), key=lambda each: each.build_seconds)
+    return {
+        **quality(model, peer, dev, ids),
+        **speed(model, peer, dev, ids),
+        **large_vocabulary(corpus, dev),
+        **start_up(path),
+        "Training, against KenLM's build": f"{training.seconds / peer.build_seconds:.1f}x as long "
+        f"({training.seconds:.0f} / {peer.build_seconds:.1f} s)",
+        "Training's peak memory": f"{training.peak_bytes / 1e6:.0f} MB",
+        "File, ours / KenLM's": f"{path.stat().st_size / 1e6:.0f} / "
+        f"{peer.path.stat().st_size / 1e6:.0f} MB",
+    }
+
+
+if __name__ == "__main__":
+    columns = {}
+    for each in arguments(__doc__):
+        print(f"Measuring {each.name}", file=sys.stderr)
+        with tempfile.TemporaryDirectory() as scratch:
+            columns[each.name] = compare(each, Path(scratch))
+    print_columns(columns)

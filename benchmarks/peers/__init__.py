@@ -1,0 +1,1 @@
+"""The programs that CubbyLM is measured against."""

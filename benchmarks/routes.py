@@ -1,0 +1,37 @@
+"""What each of the pointer's routes is worth, and what leaving out private values costs."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cubbylm
+from benchmarks.common import arguments, print_columns, read, seconds
+from cubbylm.evaluation.prediction import next_token
+
+ARMS: dict[str, dict[str, Any]] = {
+    "Default: `nlet`, `recency`": {},
+    "No pointer": {"routes": []},
+    "Without `nlet`": {"routes": ["recency"]},
+    "Without `recency`": {"routes": ["nlet"]},
+    "`shared-atom` in place of `nlet`": {"routes": ["shared-atom", "recency"]},
+    "With `shared-atom`": {"routes": ["nlet", "recency", "shared-atom"]},
+    "With `identity`": {"routes": ["nlet", "recency", "identity"]},
+    "With `--keep-private`": {"keep_private": True},
+}
+
+
+def measure(corpus: Path, settings: dict[str, Any]) -> str:
+    model, dev = cubbylm.train(corpus / "train.jsonl.gz", **settings), read(corpus, "dev")
+    figures, ids = next_token(model, dev), model.parts.vocabulary.encode_all(dev)
+    step = min(seconds(partial(model.predict, ids)) for _ in range(5)) / len(ids)
+    return f"{figures['bits_per_byte']:.4f} / {100 * figures['top1']:.2f} / {1e6 * step:.2f}"
+
+
+if __name__ == "__main__":
+    print("Bits per byte / top-1, % / µs a step\n")
+    print_columns(
+        {
+            corpus.name: {name: measure(corpus, settings) for name, settings in ARMS.items()}
+            for corpus in arguments(__doc__)
+        }
+    )
