@@ -8,7 +8,7 @@ from cubbylm.text.documents import Parsed
 
 # Up to this many identical conversations are one conversation that was exported again.
 _COPIES = 4
-# With this many conversations, a plain word that only one of them uses counts as a value too.
+# With this many conversations, a plain word can be a value too: a surname, or a password.
 _CROWD = 500
 _LONGEST_PHRASE = 6
 
@@ -78,15 +78,18 @@ def _spans(content: str, words: set[str]) -> Iterator[tuple[int, int]]:
 
 
 def _read(document: Parsed) -> tuple[set[str], set[str], set[str]]:
-    """A conversation's values, the words that two of its messages hold, and all its words."""
+    """Its values; the words that its user brought up and someone repeated; and all its words."""
     values: set[str] = set()
     echoed: set[str] = set()
+    from_user: set[str] = set()
     seen: set[str] = set()
     asked_secret = False
-    for _, content in document.messages:
+    for role, content in document.messages:
         chunks = content.split()
         words = [chunk.strip(_EDGES).lower() for chunk in chunks]
-        echoed |= seen.intersection(words)
+        echoed |= from_user.intersection(words)
+        if role == "user":
+            from_user |= set(words) - seen
         seen.update(words)
         if asked_secret and len(words) <= _LONGEST_PHRASE:
             values.add(" ".join(words))

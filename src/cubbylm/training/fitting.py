@@ -30,7 +30,7 @@ from cubbylm.tensorfile import read_tensors
 
 DEFAULTS_FILE = resources.files("cubbylm.training") / "default_weights.safetensors"
 _PASSES = 10
-_PRIOR = 2.0  # an entry stays near its default until it has been used about this often
+_PRIOR = 4.0  # an entry stays near its default until it has been used about this often
 _OVERSHOOT = 1.4  # plain updates converge slowly
 _ONE = 1 << FACTOR_BITS
 

@@ -9,8 +9,8 @@ from cubbylm.compiled.jit import Array
 from cubbylm.text.vocabulary import BOUNDARY, MARKS
 
 SMALLEST_CORPUS = 16_000  # tokens
-_SHARE = 12  # per cent
-_MOST = 400_000
+_SHARE = 18  # per cent
+_MOST = 560_000
 _PASSAGES = 128  # a document longer than this part of the corpus is cut
 
 

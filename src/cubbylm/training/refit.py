@@ -16,7 +16,7 @@ from cubbylm.training.guard import ANCHOR_ROWS, Guard
 from cubbylm.training.packing import centre_rows
 
 ROUNDS = 8
-_MOST_STEPS = 160_000
+_MOST_STEPS = 200_000
 _DRAWS, _TRUE_DRAWS = 12, 4  # a step credits tokens drawn from its votes, and the true token
 
 
