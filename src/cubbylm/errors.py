@@ -1,7 +1,6 @@
 """What can go wrong for a user. Each message is one line that names the cause."""
 
 import operator
-from typing import SupportsIndex
 
 
 class CubbyError(ValueError):
@@ -18,7 +17,7 @@ class ModelFileError(CubbyError):
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
     """Return `value` as an int, or refuse it. Kernels check no bounds, so callers must."""
-    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+    if isinstance(value, bool) or not hasattr(value, "__index__") or getattr(value, "ndim", 0):
         raise CubbyError(f"{name} must be a whole number, not {value!r}")
     number = operator.index(value)
     if not least <= number <= most:

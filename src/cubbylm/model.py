@@ -126,9 +126,13 @@ class Model:
         return best, opened
 
     def _checked(self, ids: ArrayLike) -> Array:
-        array = np.asarray(ids)
+        refusal = CubbyError("ids must be a flat sequence of whole numbers")
+        try:
+            array = np.asarray(ids)
+        except ValueError:
+            raise refusal from None
         if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-            raise CubbyError("ids must be a flat sequence of whole numbers")
+            raise refusal
         for extreme in (array.min(), array.max()) if array.size else ():
             whole_number("a token id", extreme, 0, len(self.parts.vocabulary) - 1)
         return array.astype(np.int32)

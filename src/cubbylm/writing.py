@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cubbylm.compiled.jit import direct
 from cubbylm.parts import Parts
 from cubbylm.reader.generation import NONE, next_token
 from cubbylm.reader.search import Search, find_words
@@ -25,6 +26,7 @@ _SAMPLED_WORDS = 64
 _LONGEST_PHRASE = 48  # tokens
 _CONFIDENT = CERTAIN // 4
 _STOPS = (".", ",", ":")
+_find_words, _next_token = direct(find_words), direct(next_token)
 
 
 def likely_words(parts: Parts, settled: Cursor, draft: Draft, count: int) -> Chances:
@@ -48,7 +50,7 @@ def _known_words(parts: Parts, settled: Cursor, draft: Draft, recased: str, coun
     typed = np.frombuffer(loose + recased.encode(), np.uint8)
     for wanted in (count, 2 * count + 4):  # again only if some were the same word
         search = Search.wanting(wanted)
-        size = find_words(
+        size = _find_words(
             parts.reader, settled, parts.words, search, typed, len(loose), parts.cells()
         )
         spellings = search.spelled[:size].tobytes().split(b"\n")[:-1]
@@ -88,7 +90,7 @@ def finish_word(parts: Parts, settled: Cursor, draft: Draft, dice: random.Random
 def tokens_after(
     parts: Parts, settled: Cursor, draft: Draft, lead: str, dice: random.Random | None, rivals: int
 ) -> Iterator[Token]:
-    """The tokens that spell `lead`, then the model's own, up to and with the mark that ends them."""
+    """The tokens that spell `lead`, then the model's own, up to and with a closing mark."""
     reader, spellings = parts.reader, parts.vocabulary.tokens
     unsettled = draft.bridge + draft.loose
     forced = parts.vocabulary.encode_text(unsettled + lead) if draft.text or lead else []
@@ -104,7 +106,7 @@ def tokens_after(
     token = MARKS
     while token >= MARKS:
         draw = dice.getrandbits(62) if dice else NONE
-        token = next_token(reader, cursor, parts.cells(), next(plan, NONE), draw, best)
+        token = _next_token(reader, cursor, parts.cells(), next(plan, NONE), draw, best)
         letters = (
             spellings[token][typed:] if forced else spellings[token].removeprefix(b" " * typed)
         )

@@ -1,6 +1,7 @@
 """Results go to standard output, and everything else to standard error."""
 
 import contextlib
+import functools
 import json
 import re
 import sys
@@ -51,6 +52,7 @@ def progress() -> Iterator[Callable[[str], None]]:
         yield lambda stage: status.update(Text(stage))
 
 
+@functools.cache
 def announce_compiling() -> None:
     """Explain the pause, if a kernel turns out not to be cached."""
     from numba.core import event

@@ -38,6 +38,22 @@ def offline(function: Function) -> Function:
     return _cached(numba.njit(no_cfunc_wrapper=True, **_COMMON)(function))
 
 
+def direct(compiled: Function) -> Function:
+    """Call a kernel without working out its argument types again, which takes microseconds.
+
+    Nothing checks them after the first call, so this is for callers that build the arguments.
+    """
+    entry: Any = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = cast(Any, compiled).compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return cast(Function, call)
+
+
 def frozen(array: Array) -> Array:
     """A read-only view. Mapped tables are read-only, and a writable twin would compile again."""
     view = np.ascontiguousarray(array).view()

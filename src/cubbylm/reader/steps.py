@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array, kernel
+from cubbylm.compiled.jit import Array, direct, kernel
 from cubbylm.reader.mixture import push, read, row_votes
 from cubbylm.reader.ranking import admit, rank, tally
 from cubbylm.reader.scout import read_scouted, send_scout
@@ -16,8 +16,11 @@ def _push_all(reader: Reader, cursor: Cursor, ids: Array) -> None:
         push(reader, cursor, token)
 
 
+_push_directly = direct(_push_all)
+
+
 def pushed(reader: Reader, cursor: Cursor, ids: list[int]) -> Cursor:
-    _push_all(reader, cursor, np.array(ids, np.int32))
+    _push_directly(reader, cursor, np.array(ids, np.int32))
     return cursor
 
 

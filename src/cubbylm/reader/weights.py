@@ -72,7 +72,7 @@ def find_cues(step: Record, traits: Traits) -> None:
         found = 2 * found + (step.buckets[context] > 0)
     if step.copy_counts[0]:
         best = step.copies[0]
-        match = best.matched * 8 + min(traits.rarity[last] >> 1, 7)
+        match = best.matched * 8 + min(traits.rarity[last] // 2, 7)
         fit = min(bit_length(traits.affinity[last, traits.classes[best.token]]) >> 1, 3)
         agreement = (min(best.sources, 7) * 8 + step.copy_counts[0] - 1) * 4 + fit
     shapes = (traits.shapes[last] * SHAPES + traits.shapes[second]) * SHAPES + traits.shapes[third]
