@@ -15,6 +15,10 @@ class ModelFileError(CubbyError):
     """A file that is not a whole model of a version that this release reads."""
 
 
+class MemoryFileError(CubbyError):
+    """A memory file that cannot be read or written."""
+
+
 def whole_number(name: str, value: object, least: int, most: int) -> int:
     """Return `value` as an int, or refuse it. Kernels check no bounds, so callers must."""
     if isinstance(value, bool) or not hasattr(value, "__index__") or getattr(value, "ndim", 0):

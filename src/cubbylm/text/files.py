@@ -139,10 +139,9 @@ def _read_json(name: str, lines: Iterable[str], first: str, suffix: str) -> Iter
             yield from _documents(line, f"{name}, line {number}")
 
 
-def _documents(text: str, place: str) -> Iterator[Parsed]:
-    """One document, or an array of them."""
+def json_value(text: str, place: str) -> Any:
     try:
-        value = jiter.from_json(text.rstrip().encode())
+        return jiter.from_json(text.rstrip().encode())
     except ValueError as error:
         cause = (
             str(error)
@@ -150,6 +149,11 @@ def _documents(text: str, place: str) -> Iterator[Parsed]:
             .replace("recursion limit exceeded", "nested over 200 deep")
         )
         raise CubbyError(f"{place}: not valid JSON: {cause}") from None
+
+
+def _documents(text: str, place: str) -> Iterator[Parsed]:
+    """One document, or an array of them."""
+    value = json_value(text, place)
     is_array = isinstance(value, list) and not (value and _is_message(value[0]))
     for number, document in enumerate(value if is_array else [value], 1):
         try:

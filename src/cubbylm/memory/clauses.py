@@ -1,0 +1,149 @@
+"""Cut a message into sentences, and a sentence into clauses that each say one thing."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cubbylm.memory import english
+from cubbylm.memory.values import Span, family_of, shape_of
+from cubbylm.memory.words import CONTENT, PEOPLE, Word
+
+LONGEST_CLAUSE = 40  # words and marks
+LONGEST_SENTENCE = 160
+_SEPARATORS = frozenset(",;—–-(|•")
+_VERBAL = frozenset({"be", "have", "aux", "verb", "not"})
+_ASKING = frozenset({"remind", "tell", "wonder", "wondering", "know", "ask", "asked", "idea"})
+_HEDGES = frozenset({"forget", "until", "till", "til"})  # "don't forget" and "not until" affirm
+
+
+class Clause(NamedTuple):
+    first: int
+    end: int
+    mood: str  # "states", "asks" or "denies"
+
+
+def sentences(words: list[Word]) -> Iterator[list[Word]]:
+    sentence: list[Word] = []
+    for word in words:
+        if sentence or word.tag != "stop":
+            sentence.append(word)
+        if sentence and (word.tag == "stop" or len(sentence) == LONGEST_SENTENCE):
+            yield sentence
+            sentence = []
+    if sentence:
+        yield sentence
+
+
+def clauses(words: list[Word]) -> list[Clause]:
+    """Of one sentence. A piece that cannot stand alone stays with its neighbour."""
+    spans: list[Span] = []
+    for first, end in _pieces(words):
+        if spans and end - spans[-1][0] <= LONGEST_CLAUSE:
+            before, piece = words[spans[-1][0] : first], words[first:end]
+            if not _stands_apart(before, piece):
+                first = spans.pop()[0]
+        spans.append((first, end))
+    found = [Clause(first, end, _mood(words[first:end])) for first, end in spans]
+    if words[-1].text in "?？" and all(clause.mood != "asks" for clause in found):
+        return [clause._replace(mood="asks") for clause in found]
+    # "Is Ana's 47 and Ben's 52?" asks throughout.
+    asked = itertools.accumulate((clause.mood == "asks" for clause in found), max)
+    return [
+        clause._replace(mood="asks") if is_asked and words[-1].text == "?" else clause
+        for clause, is_asked in zip(found, asked, strict=True)
+    ]
+
+
+def _pieces(words: list[Word]) -> Iterator[Span]:
+    """Cut before every word that could open a clause."""
+    first = 0
+    for at in range(1, len(words)):
+        word, since = words[at], words[first:at]
+        is_joint = word.tag in ("and", "but") or word.text in _SEPARATORS
+        is_retort = word.text == "not" and words[at - 1].tag in CONTENT
+        if is_joint or is_retort or _runs_on(words, first, at) or len(since) == LONGEST_CLAUSE:
+            yield first, at
+            first = at
+    yield first, len(words)
+
+
+def _runs_on(words: list[Word], first: int, at: int) -> bool:
+    """Whether a second statement starts here, with no mark to show it."""
+    word, before = words[at], words[at - 1]
+    if before.tag not in CONTENT or not _has_predicate(words[first : at - 1]):
+        return False
+    ahead = list(itertools.takewhile(_is_nominal, words[at : at + 6]))
+    following = words[at + len(ahead)] if at + len(ahead) < len(words) else None
+    if not ahead or following is None or not (following.tag in _VERBAL or following.text in ":="):
+        return False
+    if word.tag in ("the", "me", "you", "it"):
+        return before.tag != "verb"
+    ends_value = before.tag == "number" or family_of(shape_of(before.text, before.tag)) == "day"
+    starts_owner = word.tag == "name" and len(ahead) > 1 and ahead[1].tag == "'s"
+    is_plain = shape_of(word.text, word.tag) in ("word", "name", "person")
+    return (starts_owner and before.tag != "name") or (
+        ends_value and is_plain and (following.tag != "verb" or word.tag == "name")
+    )
+
+
+def _is_nominal(word: Word) -> bool:
+    return word.tag in ("the", "me", "you", "it", "word", "name", "'s")
+
+
+def _has_predicate(words: list[Word]) -> bool:
+    return any(word.tag in _VERBAL or word.text in ":=" for word in words)
+
+
+def _stands_apart(before: list[Word], piece: list[Word]) -> bool:
+    opener = piece[0]
+    core = [word for word in piece if word.tag not in ("and", "but", "mark", "stop", "aside")]
+    if not core or not any(word.atom or word.tag == "it" for word in before):
+        return False
+    if opener.text == ";" or core[0].tag == "not":
+        return True
+    has_number = any(word.tag == "number" for word in before)
+    if not (_has_predicate(before) or has_number):
+        return False  # "Ana and Ben ...", "For art, ..."
+    verbs = [at for at, word in enumerate(piece) if _has_predicate([word])]
+    if verbs and (len(core) > 2 or core[-1].tag != "verb" or piece[verbs[0]].tag != "verb"):
+        return len(core) > 1
+    # With no verb, it must repeat the pattern: "Ana is in 4 and Ben in 7", "Ana 4, Ben 7".
+    shapes = [family_of(shape_of(word.text, word.tag)) for word in core]
+    earlier = [word for word in before if word.tag in CONTENT]
+    if len(core) < 2 or not earlier or core[0].tag in ("number", "prep") or shapes[0] == "day":
+        return False
+    if any(word.tag == "prep" for word in core) and opener.tag == "and":
+        return True
+    last = family_of(shape_of(earlier[-1].text, earlier[-1].tag))
+    return last not in ("word", "name", "verb") and last in shapes[1:] or (
+        opener.tag == "and" and any(word.tag == "number" for word in core[1:]) and has_number
+    )
+
+
+def _mood(words: list[Word]) -> str:
+    core = [word for word in words if word.tag not in ("and", "but", "mark", "stop", "aside")]
+    if len(core) > 1 and _asks(core, words[0].tag in ("and", "mark")):
+        return "asks"
+    is_denied = any(word.tag == "not" for word in words) or any(
+        (word.text, after.text) in (("no", "longer"), ("no", "idea")) or word.text == "nobody"
+        for word, after in itertools.pairwise(words)
+    )
+    return "denies" if is_denied and _HEDGES.isdisjoint(word.text for word in words) else "states"
+
+
+def _asks(core: list[Word], is_joined: bool) -> bool:
+    first, second = core[:2]
+    if first.tag == "wh":
+        is_relative = is_joined and first.text in ("which", "who", "where", "when")
+        return not is_relative and (second.tag not in PEOPLE | {"it"} or first.text == "what")
+    if first.tag in ("be", "aux") and not is_joined and first.text not in ("'s", "will"):
+        return second.tag != "not" and second.tag != "prep"
+    is_indirect = any(word.text in _ASKING for word in core[:4])
+    return is_indirect and any(word.tag == "wh" for word in core[1:6])
+
+
+def is_correction(words: list[Word]) -> bool:
+    texts = [word.text for word in words]
+    return ("make", "that") in itertools.pairwise(texts) or not english.CHANGES.isdisjoint(
+        map(english.stem, texts)
+    )

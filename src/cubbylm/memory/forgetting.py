@@ -1,0 +1,72 @@
+"""Remove a fact with its history and its echoes, so that no trace of the value is left."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from cubbylm.memory.slots import atoms_of
+from cubbylm.memory.store import Entry, Store
+from cubbylm.memory.words import read_words
+
+_LENT_TO = 16  # a clause can lend its atoms to this many later facts
+_ECHO = 2  # messages
+
+
+def mentions(values: Iterable[str]) -> re.Pattern[str]:
+    """Finds any of the values as whole words."""
+    choices = "|".join(map(re.escape, sorted(set(values), key=len, reverse=True))) or "(?!)"
+    return re.compile(rf"(?<!\w)(?:{choices})(?!\w)", re.IGNORECASE)
+
+
+def blanked(text: str, spans: Iterable[tuple[int, int]], spared: Collection[tuple[int, int]]) -> str:
+    """Spaces in place of the spans, so that the offsets of other facts hold."""
+    letters = list(text)
+    for start, end in spans:
+        letters[start:end] = " " * (end - start)
+    for start, end in spared:
+        letters[start:end] = text[start:end]
+    return "".join(letters)
+
+
+def erase(store: Store, entry: Entry, value: str) -> None:
+    """`value` is the span that was asked for, which need not be the one that was stored."""
+    texts = dict(store.messages())
+    gone = {each.number: each for each in store.history(entry)}
+    values = {value, *(texts[each.message][slice(*each.places[4:])] for each in gone.values())}
+    pattern = mentions(values)
+    touched = {number for number, text in texts.items() if pattern.search(text)}
+    stated_in = {each.message for each in gone.values()}
+
+    neighbours = defaultdict(list)
+    for other in store.entries():
+        if other.message in touched and other.number not in gone:
+            text = texts[other.message]
+            is_reply = any(other.message - back in stated_in for back in range(1, _ECHO + 1))
+            if pattern.search(text[slice(*other.places[2:4])]) and _echoes(
+                store, other, entry, is_reply
+            ):
+                gone[other.number] = other
+            else:
+                neighbours[other.message].append(other.places[2:4])
+    store.remove(gone.values())
+
+    clauses = defaultdict(list)
+    for each in gone.values():
+        clauses[each.message].append(each.places[2:4])
+    for number in touched:
+        found = [match.span() for match in pattern.finditer(texts[number])]
+        store.set_message(number, blanked(texts[number], found + clauses[number], neighbours[number]))
+
+    lent = {atom for each in values for atom in atoms_of(read_words(each, "user"))}
+    for other in store.entries():
+        is_near = any(other.number - back in gone for back in range(1, _LENT_TO + 1))
+        if is_near and (atoms := lent & other.borrowed.keys()):
+            store.disown(other, atoms)
+
+
+def _echoes(store: Store, other: Entry, forgotten: Entry, is_reply: bool) -> bool:
+    """Whether a fact that holds the same value says the same thing. Ben's locker may be 47 too."""
+    if is_reply and store.message(other.message)[0] != "user":
+        return True
+    ours, theirs = set(forgotten.slot), set(other.slot)
+    return ours <= theirs or (theirs <= ours and len(theirs) > 1)

@@ -1,0 +1,196 @@
+"""`Memory`: tell it facts, and ask for them back."""
+
+import bisect
+import functools
+import itertools
+import math
+import os
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from cubbylm.errors import CubbyError
+from cubbylm.memory.admission import admit
+from cubbylm.memory.evidence import Candidate, Stated, candidates
+from cubbylm.memory.forgetting import erase
+from cubbylm.memory.keeping import keep
+from cubbylm.memory.questions import Question, read_question
+from cubbylm.memory.ranker import Ranker, shipped_ranker
+from cubbylm.memory.slots import Discourse
+from cubbylm.memory.store import CURRENT, REPLACED, WITHDRAWN, Entry, Store
+from cubbylm.memory.words import read_words
+from cubbylm.text.documents import checked_text, role_named
+
+LONGEST_MESSAGE = 2_000_000  # characters
+
+
+class Fact(NamedTuple):
+    """`source[span[0] : span[1]]` is the value."""
+
+    value: str
+    speaker: str
+    source: str  # the whole message
+    span: tuple[int, int]
+    slot: tuple[str, ...]  # the atoms that name it
+    key: int  # the product of the primes of all its atoms
+    id: int
+
+
+class Answer(NamedTuple):
+    """A fact that a question admitted, with its best span as the value."""
+
+    fact: Fact
+    score: int  # no answer scores 0
+    primes: dict[str, int]  # of the atoms that the two keys share
+
+    @property
+    def gcd(self) -> int:
+        return math.prod(self.primes.values())
+
+
+class Memory:
+    """Stated facts: in this process, or in an SQLite file, where each `scope` is kept apart."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        scope: str = "",
+        ranker: str | os.PathLike[str] | Ranker | None = None,
+    ) -> None:
+        if not isinstance(ranker, Ranker):
+            ranker = shipped_ranker() if ranker is None else Ranker.read(Path(ranker))
+        self.ranker = ranker
+        self._store = Store(None if path is None else Path(path), checked_text(scope))
+        self._discourse: Discourse | None = None
+        self._forgettings = 0
+
+    def tell(self, text: str, speaker: str = "user") -> list[Fact]:
+        """Store the facts that a message states, and return them."""
+        speaker = role_named(speaker)
+        if len(checked_text(text)) > LONGEST_MESSAGE:
+            raise CubbyError(f"a message to remember has at most {LONGEST_MESSAGE:,} characters")
+        with self._store.transaction(writes=True):
+            kept = keep(self._store, speaker, text, self._context().read(text, speaker))
+        return [_fact(entry, speaker, text) for entry in kept]
+
+    def ask(self, question: str, speaker: str = "user") -> Fact | None:
+        """The fact that answers the question, or None if none was told."""
+        answers = self.explain(question, speaker)
+        return answers[0].fact if answers and answers[0].score > 0 else None
+
+    def explain(self, question: str, speaker: str = "user", is_blank: bool = False) -> list[Answer]:
+        """What the question admits, best first. With `is_blank`, it is a statement to finish."""
+        with self._store.transaction():
+            asked = self.question(question, speaker, is_blank)
+            entries, found = self._admitted(asked)
+            atoms = self._store.atoms(term.word.atom for term in asked.terms)
+        answers, score = [], self.ranker.score
+        for number, group in itertools.groupby(found, key=lambda each: each.fact.number):
+            own, best = max(((score(each.own), each) for each in group), key=lambda pair: pair[0])
+            (entry, source), words = entries[number], best.fact.words
+            start = entry.places.sentence_start
+            span = start + words[best.span[0]].start, start + words[best.span[1] - 1].end
+            shared = {word: prime for word, (prime, _) in atoms.items() if entry.key % prime == 0}
+            fact = _fact(entry, best.fact.speaker, source, span)
+            answers.append(Answer(fact, own + score(best.shared), shared))
+        return sorted(answers, key=lambda answer: (-answer.score, -answer.fact.id))
+
+    def facts(self) -> list[Fact]:
+        """Those that nothing has replaced, oldest first."""
+        with self._store.transaction():
+            return self._facts(self._store.entries("state = ?", CURRENT))
+
+    def history(self, fact: Fact) -> list[Fact]:
+        """Each value that the fact's slot has held, oldest first."""
+        with self._store.transaction():
+            entry = self._entry(fact)
+            facts = self._facts(self._store.history(entry) if entry else [])
+        return [[*same][-1] for _, same in itertools.groupby(facts, key=lambda each: each.value)]
+
+    def forget(self, fact: Fact) -> None:
+        """Remove a fact and its history, from the file's bytes too."""
+        with self._store.transaction(writes=True):
+            if entry := self._entry(fact):
+                erase(self._store, entry, fact.value)
+            self._discourse = Discourse(self.ranker)
+            self._forgettings += 1
+        self._store.rewrite()
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # For sessions and for teaching the ranker.
+
+    def revision(self) -> tuple[int, int]:
+        """It changes whenever a fact may have been forgotten, here or by another process."""
+        return self._forgettings, self._store.outside_changes() if self._store.path else 0
+
+    def holds(self, fact: Fact) -> bool:
+        """Whether it is still stored, current or not."""
+        with self._store.transaction():
+            return self._entry(fact) is not None
+
+    def question(self, text: str, speaker: str = "user", is_blank: bool = False) -> Question:
+        referent = self._context().referent
+        return read_question(checked_text(text), role_named(speaker), referent, is_blank)
+
+    def candidates(self, question: Question) -> list[tuple[str, Candidate]]:
+        """Every span that the ranker would choose among, with its text."""
+        entries, found = self._admitted(question)
+        return [(_spelled(each, *entries[each.fact.number]), each) for each in found]
+
+    def _context(self) -> Discourse:
+        """A file's conversation goes on from the last message that it holds."""
+        if self._discourse is None:
+            self._discourse = Discourse(self.ranker)
+            for entry in self._store.entries(last=1):
+                speaker, text = self._store.message(entry.message)
+                list(self._discourse.read(text[slice(*entry.places[:2])], speaker))
+                self._discourse.rename_last(entry.slot)
+        return self._discourse
+
+    def _admitted(self, question: Question) -> tuple[dict[int, tuple[Entry, str]], list[Candidate]]:
+        message = functools.cache(self._store.message)
+        entries, facts = {}, []
+        for number in admit(self._store, question):
+            if (entry := self._store.entry(number)) and entry.state != WITHDRAWN:
+                speaker, source = message(entry.message)
+                entries[number] = entry, source
+                facts.append(_read_again(entry, speaker, source))
+        return entries, list(candidates(question, facts))
+
+    def _entry(self, fact: Fact) -> Entry | None:
+        """A fact from another memory may have the id of one of ours."""
+        if not isinstance(fact, Fact):
+            raise CubbyError(f"this takes a Fact, not {type(fact).__name__}")
+        entry = self._store.entry(fact.id)
+        source = self._store.message(entry.message)[1] if entry else ""
+        return entry if source[slice(*fact.span)] == fact.value else None
+
+    def _facts(self, entries: list[Entry]) -> list[Fact]:
+        message = functools.cache(self._store.message)
+        return [_fact(entry, *message(entry.message)) for entry in entries]
+
+
+def _fact(entry: Entry, speaker: str, source: str, span: tuple[int, int] | None = None) -> Fact:
+    start, end = span or entry.places[4:]
+    return Fact(source[start:end], speaker, source, (start, end), entry.slot, entry.key, entry.number)
+
+
+def _spelled(candidate: Candidate, entry: Entry, source: str) -> str:
+    words, start = candidate.fact.words[slice(*candidate.span)], entry.places.sentence_start
+    return source[start + words[0].start : start + words[-1].end]
+
+
+def _read_again(entry: Entry, speaker: str, source: str) -> Stated:
+    start, end, *inner = entry.places
+    words = read_words(source[start:end], speaker)
+    starts = [start + word.start for word in words]
+    first, last, value_first, value_last = (bisect.bisect_left(starts, edge) for edge in inner)
+    spans = (first, last), (value_first, value_last)
+    return Stated(entry.number, speaker, words, *spans, entry.borrowed, entry.state == REPLACED)

@@ -1,0 +1,140 @@
+"""Cut a message into tagged words. A content word's atom is its folded stem."""
+
+import functools
+import unicodedata
+from typing import NamedTuple
+
+import regex
+
+from cubbylm.memory import english
+
+_LETTERS = r"[\p{L}\p{M}\p{N}]++"
+_WORD = regex.compile(
+    rf"""(?:https?://|www\.)\S*[\w/]
+    | (?:[\p{{Sc}}+#~/]|(?<!\S)[-−@.](?=\w))?+
+      (?:\(\d++\)(?:{_LETTERS})?|{_LETTERS})
+      (?:(?:[-–'’._@/\\+&!#$%*^~°]{{1,2}}|(?<=\d)[,:](?=\d)){_LETTERS})*+
+      (?:[%°\p{{Sc}}#]|\+{{1,2}}(?!\S))?
+    | \n | \S""",
+    regex.VERBOSE,
+)
+_CLITIC = regex.compile(r"(?i)(?<=\w)(?:n['’]t|['’](?:s|m|re|ve|ll|d))\Z")
+_SECRET_TAIL = regex.compile(r"[!*$]+")
+_ACCENTS = regex.compile(r"\p{Mn}|\p{Cf}")
+_STOPS = frozenset(".!?\n。！？…")
+_LONGEST = 200  # characters; a longer word is no word, and is not stemmed
+
+CONTENT = frozenset({"word", "verb", "name", "number"})
+PEOPLE = frozenset({"me", "you"})
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str  # folded
+    tag: str  # one of CONTENT, a tag of `english.TAGS`, "'s", "mark" or "stop"
+    atom: str  # empty for grammar; for "I" and "you", the role that they stand for
+    is_capital: bool
+
+
+@functools.lru_cache(1 << 16)
+def fold(text: str) -> str:
+    """Case, accents and the shape of an apostrophe do not tell words apart."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.replace("’", "'"))).casefold()
+
+
+def party(tag: str, speaker: str) -> str:
+    """The atom of "me" or "you" in this speaker's mouth."""
+    listener = "assistant" if speaker == "user" else "user"
+    return "@" + (speaker if tag == "me" else listener)
+
+
+def read_words(text: str, speaker: str) -> list[Word]:
+    spans = _spans(text)
+    texts = [fold(text[start:end][:_LONGEST]) for start, end in spans]
+    is_cased = not text.isupper()
+    words: list[Word] = []
+    for at, (start, end) in enumerate(spans):
+        before = words[-1] if words else None
+        after = texts[at + 1] if at + 1 < len(texts) else ""
+        is_capital = is_cased and text[start].isupper()
+        tag = _tag(texts[at], is_capital, before, after)
+        atom = english.stem(texts[at].lstrip("#")) if tag in CONTENT else ""
+        atom = party(tag, speaker) if tag in PEOPLE else atom
+        words.append(Word(start, end, texts[at], tag, atom, is_capital))
+    return words
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    names_password = "pass" in text.lower()
+    for match in _WORD.finditer(text.replace("ʼ", "'")):
+        start, end = match.span()
+        if spans and start < spans[-1][1]:
+            continue
+        if clitic := not match[0].isalnum() and _CLITIC.search(match[0]):
+            spans += [(start, start + clitic.start()), (start + clitic.start(), end)]
+        elif names_password and not match[0].isalpha() and (tail := _SECRET_TAIL.match(text, end)):
+            spans.append((start, tail.end()))
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _tag(text: str, is_capital: bool, before: Word | None, after: str) -> str:
+    previous = before.tag if before else "stop"
+    if text in _STOPS:
+        is_short = before and (before.text in english.ABBREVIATIONS or _is_initial(before))
+        is_short = is_short and (before is None or before.text != "no" or after[:1].isdigit())
+        return "mark" if text == "." and is_short else "stop"
+    if text == "'s":
+        is_verb = previous not in CONTENT or english.TAGS.get(after) in ("the", "prep", "have")
+        return "be" if is_verb or after in ("called", "not") else "'s"
+    if text == "'" and before and before.text.endswith("s") and after.isalpha():
+        return "'s"
+    if text in english.NUMBERS or any(map(str.isdigit, text)):
+        return "number" if text != "one" or previous not in ("the", "word", "wh") else "aside"
+
+    opens = previous == "stop" or (before is not None and before.text in ':"“')
+    if (tag := english.TAGS.get(text)) and not (previous == "number" and text == "am"):
+        is_named = is_capital and not opens and tag != "me" and (tag == "aux" or len(text) == 1)
+        is_named |= tag == "aux" and (after == "'s" or english.TAGS.get(after) in ("be", "have"))
+        is_named |= text in ("a", "may") and (after in _STOPS or after in ("", ","))
+        is_named |= text == "may" and (previous in ("prep", "number") or after[:1].isdigit())
+        return "name" if is_named and after not in ("be", "have") else tag
+    if not any(map(str.isalpha, text)):
+        return "mark"
+
+    is_verb = english.stem(text) in english.VERBS
+    kinds = english.KINDS.get(text, ())
+    is_first_name = ("male" in kinds or "female" in kinds) and "relative" not in kinds
+    if (is_capital and not opens) or (is_first_name and (is_capital or not is_verb)):
+        return "name"
+    follows_owner = before and (before.text in english.POSSESSIVES or previous in ("the", "'s"))
+    is_object = before and previous in ("prep", "number", "verb") and before.text != "to"
+    is_subject = english.TAGS.get(after) == "be" or after in ("'s", ":")
+    if is_verb and not (follows_owner or is_object or is_subject):
+        return "verb"
+    return "name" if is_capital and not is_verb and not kinds else "word"
+
+
+def _is_initial(word: Word) -> bool:
+    return word.text in ("a.m", "p.m", "e.g", "i.e")
+
+
+def governor(words: list[Word], at: int) -> str:
+    """What the phrase that holds words[at] hangs from: its preposition, a verb, or nothing."""
+    for word in reversed(words[max(at - 6, 0) : at]):
+        if word.tag == "prep" or word.text in ":=":
+            return word.text
+        if word.tag in ("verb", "be", "have"):
+            return word.tag
+        if word.tag in ("aux", "wh", "but", "and", "mark", "stop"):
+            break
+    return "start"
+
+
+def is_owner(words: list[Word], at: int) -> bool:
+    return words[at].text in english.POSSESSIVES or (
+        at + 1 < len(words) and words[at + 1].tag == "'s"
+    )

@@ -1,0 +1,113 @@
+"""Dialogues from templates, for what written ones hold too little of: crowds and long histories."""
+
+import random
+from collections.abc import Callable
+
+from cubbylm.evaluation.recall import Row
+from cubbylm.memory import english
+
+_NAMES = sorted(
+    word.title()
+    for word, kinds in english.KINDS.items()
+    if kinds in (("male",), ("female",)) and english.stem(word) not in english.VERBS
+)
+_THINGS = """locker desk seat badge room bay gate table shelf bunk tent pager cabin ticket bib crate
+    hook lane booth extension account policy invoice voucher""".split()
+_COMPOUNDS = "member gym door bike order booking staff library parking loyalty garage alarm".split()
+_PLACES = """cellar porch barn library studio attic canteen lobby yard chapel workshop harbour market
+    pantry orchard gym balcony clinic depot terrace""".split()
+_STATEMENTS = [
+    "{owner} {thing} is {value}.", "{owner} {thing} is {value}", "{owner} {thing}: {value}",
+    "{who} has {thing} {value}.", "{value} is {owner} {thing}.", "The {thing} of {who} is {value}.",
+    "Remember that {owner} {thing} is {value}.", "The {thing} for {who} is {value}.",
+    "{who} was given {thing} {value}.", "{owner} {thing} number is {value}.",
+]  # fmt: skip
+_SECONDS = [" and {owner} is {value}.", ", {owner} is {value}.", " and {owner} {thing} is {value}."]
+_CORRECTIONS = [
+    "Actually, {owner} {thing} is {value}.", "{owner} {thing} is now {value}.",
+    "{owner} {thing} changed to {value}.", "Correction: {owner} {thing} is {value}.",
+    "{owner} {thing} is {value}.", "{who} moved to {thing} {value}.",
+]  # fmt: skip
+_QUESTIONS = [
+    "What is {owner} {thing}?", "Which {thing} is {owner}?", "what's {owner} {thing} again",
+    "{owner} {thing}?", "Which {thing} does {who} have?", "What's {owner} {thing} number?",
+    "Remind me of {owner} {thing}.", "Tell me the {thing} for {who}.",
+]  # fmt: skip
+_NOT_FACTS = ["Is {owner} {thing} {value}?", "{owner} {thing} is not {value}."]
+_READ_BACKS = ["Got it, {owner} {thing} is {value}.", "So {who} has {thing} {value}.", "{value}, noted."]
+_MOVES = [
+    "walked to", "went to", "hurried to", "is in", "drove to", "headed to", "returned to", "ran to",
+    "came back to", "wandered over to", "moved to", "has gone to", "travelled to", "strolled into",
+]  # fmt: skip
+_THEN = ["Then ", "Next, ", "Later ", "After lunch ", "And then ", "After that, ", ""]
+
+
+def made_up_name(dice: random.Random) -> str:
+    syllables = (dice.choice("bdfgklmnprstvz") + dice.choice("aeiou") for _ in range(3))
+    return "".join(syllables).title() if dice.random() < 0.5 else dice.choice(_NAMES)
+
+
+def _values(dice: random.Random) -> Callable[[], str]:
+    """Distinct values of one length, so that none holds another."""
+    digits = dice.choice([2, 2, 3, 4, 6])
+    numbers = iter(dice.sample(range(10 ** (digits - 1), 10**digits), 40))
+    prefix = dice.choice(["", "", "", "B", "KX-"])
+    return lambda: f"{prefix}{next(numbers)}"
+
+
+def crowd(dice: random.Random) -> Row:
+    """Several owners of several things, with corrections and read-backs."""
+    people = [made_up_name(dice) for _ in range(dice.randint(2, 4))]
+    things = dice.sample(_THINGS, dice.randint(1, 3))
+    if dice.random() < 0.25:
+        people = [f"{people[0]} {made_up_name(dice)}", f"{people[0]} {people[1]}", people[-1] + "a"]
+    if dice.random() < 0.25:
+        things = [f"{each} {things[0]}" for each in dice.sample(_COMPOUNDS, 2)]
+    value, known, messages, said = _values(dice), {}, [], []
+
+    def filled(frames: list[str], who: str, thing: str) -> str:
+        said.append(value())
+        return dice.choice(frames).format(who=who, owner=who + "'s", thing=thing, value=said[-1])
+
+    for _ in range(dice.randint(1, 7)):
+        who, thing = slot = dice.choice(people), dice.choice(things)
+        if slot not in known and dice.random() < 0.1:
+            messages.append(("user", filled(_NOT_FACTS, *slot)))
+            continue
+        text = filled(_CORRECTIONS if slot in known else _STATEMENTS, *slot)
+        known[slot] = said[-1]
+        other = dice.choice(people)
+        if text.startswith(f"{who}'s {thing} is") and other != who and dice.random() < 0.5:
+            text = text.rstrip(".") + filled(_SECONDS, other, thing)
+            known[other, thing] = said[-1]
+        messages.append(("user", text))
+        if dice.random() < 0.1:
+            messages.append(("assistant", filled(_READ_BACKS, *slot)))
+    is_known = known and dice.random() < 0.5
+    slot = dice.choice(list(known)) if is_known else (dice.choice(people), dice.choice(things))
+    question = ("user", filled(_QUESTIONS, *slot))
+    answer = known.get(slot)
+    return Row("crowd", [*messages, question], answer, [each for each in said if each != answer])
+
+
+def whereabouts(dice: random.Random) -> Row:
+    """People come and go, alone or in pairs. The latest place is asked for."""
+    people, where, lines = dice.sample(_NAMES, dice.randint(2, 5)), {}, []
+    for _ in range(dice.randint(2, 8)):
+        party = dice.sample(people, 1 + (dice.random() < 0.3))
+        pronoun = "he" if english.gender(party[0].lower()) == "male" else "she"
+        subjects = [" and ".join(party)]
+        subjects += [dice.choice(_THEN) + ("they" if party[1:] else pronoun)] * (dice.random() < 0.3)
+        for subject in subjects:
+            place, move = dice.choice(_PLACES), dice.choice(_MOVES)
+            move = move.replace("is ", "are ").replace("has ", "have ") if party[1:] else move
+            lines.append(f"{subject[0].upper()}{subject[1:]} {move} the {place}.")
+            where |= dict.fromkeys(party, place)
+    who = dice.choice(people)
+    question = dice.choice(["Where is {}?", "Where's {} now?", "Where can I find {}?"]).format(who)
+    told = [" ".join(lines)] if dice.random() < 0.5 else lines
+    return Row("whereabouts", [("user", each) for each in (*told, question)], where.get(who), [])
+
+
+def generated_rows(count: int, dice: random.Random) -> list[Row]:
+    return [dice.choice([crowd, crowd, whereabouts])(dice) for _ in range(count)]

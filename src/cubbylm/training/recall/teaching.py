@@ -1,0 +1,93 @@
+"""From labelled dialogues to a ranker: first what a value looks like, then what answers."""
+
+import bisect
+import random
+from collections.abc import Callable, Iterator, Sequence
+
+from cubbylm.evaluation.recall import Row
+from cubbylm.memory.clauses import clauses, sentences
+from cubbylm.memory.ranker import WHOLE, Ranker
+from cubbylm.memory.values import spans_in, value_features
+from cubbylm.memory.words import read_words
+from cubbylm.training.recall.generated import generated_rows
+from cubbylm.training.recall.hinge import UNIT, Choices
+from cubbylm.training.recall.written import blanks, variants, written_rows
+
+Group = list[tuple[Sequence[str], float]]
+_GENERATED = 1500
+_OWN_REPEATS = 3  # a user's row counts this many times, so that its words can get weights
+_INEXACT, _MISS, _WRONG = 0.4, 1.0, 1.0
+_MARGINS = [UNIT * step // 2 for step in range(4)]
+
+
+def teach(own: Sequence[Row] = (), seed: int = 0, progress: Callable[[str], None] = lambda _: None) -> Ranker:
+    """On the project's dialogues and a user's `own`."""
+    written = [row for rows in written_rows().values() for row in rows]
+    return teach_on([*written, *own * _OWN_REPEATS], _GENERATED, seed, progress)
+
+
+def teach_on(rows: list[Row], generated: int, seed: int, progress: Callable[[str], None]) -> Ranker:
+    dice = random.Random(seed)
+    rows = rows + generated_rows(generated, dice)
+    dialogues = [list(variants(row, rows, dice)) for row in rows]
+
+    progress("Learning what a value looks like")
+    values = Choices()
+    for source, alike in enumerate(dialogues):
+        for group in (group for row in alike[:2] for group in value_groups(row)):
+            values.add(group, source)
+    ranker = Ranker(values.fit(seed), [], [0])
+
+    progress("Learning what answers a question")
+    answers, unfinished = Choices(), [list(blanks(row, dice)) for row in rows]
+    for source, alike in enumerate(dialogues):
+        cases = [(row, False) for row in alike]
+        cases += [(row, True) for row in unfinished[source] if source % 4 == 0]
+        for row, is_blank in cases:
+            if group := answer_group(row, ranker, is_blank):
+                answers.add(group, source)
+    ranker = ranker._replace(weights=ranker.weights | answers.fit(seed))
+
+    progress("Fitting the gate")
+    held_out = [row for each in unfinished[1::2] for row in each]
+    return ranker._replace(margins=_MARGINS, shares=_gate_shares(held_out, ranker))
+
+
+def value_groups(row: Row) -> Iterator[Group]:
+    """The spans of each clause that holds the answer, or else just one distractor."""
+    for role, content in row.messages[:-1]:
+        for words in sentences(read_words(content, role)):
+            for first, end, _ in clauses(words):
+                spans = list(spans_in(words, first, end))
+                texts = [content[words[a].start : words[b - 1].end] for a, b in spans]
+                labelled = [each for each in (row.answer, *row.distractors) if each in texts]
+                if labelled and (len(labelled) == 1 or labelled[0] == row.answer):
+                    yield [
+                        (value_features(words, span, (first, end)), float(text != labelled[0]))
+                        for span, text in zip(spans, texts, strict=True)
+                    ]
+
+
+def answer_group(row: Row, ranker: Ranker, is_blank: bool) -> Group:
+    """No answer, then every admitted span. Empty if there is nothing to learn."""
+    role, question = row.messages[-1]
+    with row.told(ranker) as memory:
+        found = memory.candidates(memory.question(question, role, is_blank))
+    group: Group = [((), _MISS if row.answer else 0)]
+    for text, candidate in found:
+        cost = 0 if text == row.answer else _INEXACT if row.is_right(text) else _WRONG
+        group.append((candidate.shared + candidate.own, cost))
+    return group if found and min(cost for _, cost in group) < _MISS else []
+
+
+def _gate_shares(unfinished: list[Row], ranker: Ranker) -> list[int]:
+    """How often the best span was what came next, by its margin. With none, the gate is shut."""
+    hits, tries = [0] * (len(_MARGINS) + 1), [1] * (len(_MARGINS) + 1)
+    for row in unfinished:
+        role, draft = row.messages[-1]
+        with row.told(ranker) as memory:
+            for best in memory.explain(draft, role, is_blank=True)[:1]:
+                step = bisect.bisect(_MARGINS, best.score)
+                hits[step] += step > 0 and row.is_right(best.fact.value)
+                tries[step] += 1
+    return [WHOLE * hit // tried for hit, tried in zip(hits, tries, strict=True)]

@@ -1,0 +1,105 @@
+"""The dialogues in this folder, which are model-written and model-labelled, and variants of them.
+
+A line is `kind || message | ... | question || answer || distractor ; ...`, with `-` for none and
+`A: ` before what the assistant says.
+"""
+
+import random
+import re
+from collections.abc import Iterator
+from importlib import resources
+
+from cubbylm.evaluation.recall import Row
+from cubbylm.memory.clauses import is_correction
+from cubbylm.memory.forgetting import mentions
+from cubbylm.memory.words import read_words
+from cubbylm.training.recall.generated import made_up_name
+
+_PUNCTUATION = re.compile(r"[.,?!](?=\s|$)|['’](?=s\b|t\b|m\b)")
+
+
+def written_rows() -> dict[str, list[Row]]:
+    """By file. Each file has an author of its own."""
+    folder = resources.files("cubbylm.training.recall") / "dialogues"
+    return {
+        file.name.removesuffix(".txt"): list(map(_row, file.read_text("utf-8").splitlines()))
+        for file in sorted(folder.iterdir(), key=lambda file: file.name)
+    }
+
+
+def _row(line: str) -> Row:
+    kind, chat, answer, distractors = (part.strip() for part in line.split("||"))
+    messages = [
+        ("assistant", said[3:]) if said.startswith("A: ") else ("user", said)
+        for said in chat.split(" | ")
+    ]
+    others = [] if distractors == "-" else distractors.split(" ; ")
+    return Row(kind, messages, None if answer == "-" else answer, others)
+
+
+def variants(row: Row, others: list[Row], dice: random.Random) -> Iterator[Row]:
+    """The row as it is; and sometimes typed carelessly, asked in vain, or among other talk."""
+    yield row
+    if dice.random() < 0.25:
+        yield _careless(row)
+    if row.answer and dice.random() < 0.35:
+        yield from _untold(row, row.answer)
+    if row.answer and dice.random() < 0.15:
+        yield from _about_a_stranger(row, dice)
+    if dice.random() < 0.25:
+        yield from _among(row, dice.choice(others), dice)
+
+
+def _careless(row: Row) -> Row:
+    def typed(text: str) -> str:
+        return _PUNCTUATION.sub("", text).lower()
+
+    messages = [(role, typed(content)) for role, content in row.messages]
+    return Row(row.kind, messages, row.answer and typed(row.answer), list(map(typed, row.distractors)))
+
+
+def _untold(row: Row, answer: str) -> Iterator[Row]:
+    """Without the answer's message. An older value or a stray pronoun could still be right."""
+    pattern, rivals = mentions([answer]), mentions(row.distractors)
+    left = [each for each in row.messages[:-1] if not pattern.search(each[1])]
+    words = [word for role, content in row.messages[:-1] for word in read_words(content, role)]
+    is_tangled = is_correction(words) or any(word.tag == "it" for word in words)
+    if row.kind != "update" and not is_tangled and any(rivals.search(each[1]) for each in left):
+        yield Row("near_miss", [*left, row.messages[-1]], None, row.distractors)
+
+
+def _about_a_stranger(row: Row, dice: random.Random) -> Iterator[Row]:
+    role, question = row.messages[-1]
+    if names := [word for word in read_words(question, role)[1:] if word.tag == "name"]:
+        name = dice.choice(names)
+        asked = question[: name.start] + made_up_name(dice) + question[name.end :]
+        yield Row("near_miss", [*row.messages[:-1], (role, asked)], None, [row.answer or ""])
+
+
+def _among(row: Row, other: Row, dice: random.Random) -> Iterator[Row]:
+    """With another chat's statements before or after, if they are about something else."""
+    role, question = row.messages[-1]
+    asked = {word.atom for word in read_words(question, role) if word.tag in ("word", "name", "verb")}
+    said = {word.atom for role, content in other.messages for word in read_words(content, role)}
+    if asked and asked.isdisjoint(said):
+        parts = [row.messages[:-1], other.messages[:-1]]
+        dice.shuffle(parts)
+        yield row._replace(messages=[*parts[0], *parts[1], row.messages[-1]])
+
+
+def blanks(row: Row, dice: random.Random) -> Iterator[Row]:
+    """Statements to finish: the answer's again, and one that is being made for the first time."""
+    told = row.messages[:-1]
+    if row.answer and row.kind not in ("update", "pronoun"):
+        for role, content in told:
+            if (found := mentions([row.answer]).search(content)) and found.start():
+                yield row._replace(messages=[*told, (role, content[: found.start()])])
+                break
+    statements = [at for at, (role, _) in enumerate(told) if role == "user"]
+    if len(statements) > 1 and row.kind != "update":
+        at = dice.choice(statements[1:])
+        words = read_words(told[at][1], "user")[1:]
+        earlier = " ".join(content for _, content in told[:at]).lower()
+        starts = [w.start for w in words if w.tag in ("number", "name") and w.text not in earlier]
+        for start in dice.sample(starts, min(len(starts), 1)):
+            yield Row("never_told", [*told[:at], ("user", told[at][1][:start])], None, [])
