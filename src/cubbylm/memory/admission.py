@@ -7,7 +7,8 @@ from cubbylm.memory import english
 from cubbylm.memory.questions import Question
 from cubbylm.memory.store import Store
 
-ADMITTED = 8
+ADMITTED = 6
+_FOLLOWERS = 4
 _EQUALS = 4  # of the facts that share the same atoms, only the latest few can matter
 _COMMONEST = 24  # bits in a count of facts
 _LIKELY = {
@@ -59,4 +60,6 @@ def admit(store: Store, question: Question) -> list[int]:
                 break
         unwalked //= math.gcd(unwalked, prime)
     ranked = [(weight(divisor), n) for divisor, equals in by_divisor.items() for n in equals]
-    return sorted(number for _, number in sorted(ranked)[-ADMITTED:])
+    admitted = {number for _, number in sorted(ranked)[-ADMITTED:]}
+    # A correction may share no word with what it corrects, but it comes soon after.
+    return sorted(admitted.union(store.following(max(ranked)[1], _FOLLOWERS) if ranked else ()))

@@ -12,7 +12,7 @@ LONGEST_CLAUSE = 40  # words and marks
 LONGEST_SENTENCE = 160
 _SEPARATORS = frozenset(",;—–-(|•")
 _VERBAL = frozenset({"be", "have", "aux", "verb", "not"})
-_ASKING = frozenset({"remind", "tell", "wonder", "wondering", "know", "ask", "asked", "idea"})
+_ASKING = frozenset({"remind", "tell", "know", "ask", "asked", "idea"})
 _HEDGES = frozenset({"forget", "until", "till", "til"})  # "don't forget" and "not until" affirm
 
 
@@ -40,7 +40,7 @@ def clauses(words: list[Word]) -> list[Clause]:
     for first, end in _pieces(words):
         if spans and end - spans[-1][0] <= LONGEST_CLAUSE:
             before, piece = words[spans[-1][0] : first], words[first:end]
-            if not _stands_apart(before, piece):
+            if not _stands_apart(before, piece, is_listing=len(spans) > 1):
                 first = spans.pop()[0]
         spans.append((first, end))
     found = [Clause(first, end, _mood(words[first:end])) for first, end in spans]
@@ -94,35 +94,46 @@ def _has_predicate(words: list[Word]) -> bool:
     return any(word.tag in _VERBAL or word.text in ":=" for word in words)
 
 
-def _stands_apart(before: list[Word], piece: list[Word]) -> bool:
+def _stands_apart(before: list[Word], piece: list[Word], is_listing: bool) -> bool:
     opener = piece[0]
     core = [word for word in piece if word.tag not in ("and", "but", "mark", "stop", "aside")]
     if not core or not any(word.atom or word.tag == "it" for word in before):
         return False
     if opener.text == ";" or core[0].tag == "not":
         return True
-    has_number = any(word.tag == "number" for word in before)
-    if not (_has_predicate(before) or has_number):
-        return False  # "Ana and Ben ...", "For art, ..."
-    verbs = [at for at, word in enumerate(piece) if _has_predicate([word])]
-    if verbs and (len(core) > 2 or core[-1].tag != "verb" or piece[verbs[0]].tag != "verb"):
-        return len(core) > 1
-    # With no verb, it must repeat the pattern: "Ana is in 4 and Ben in 7", "Ana 4, Ben 7".
-    shapes = [family_of(shape_of(word.text, word.tag)) for word in core]
+    verbs = [word for word in piece if _has_predicate([word])]
+    if not (is_listing or _has_predicate(before)):  # "Ana and Ben ...", "For art, ..."
+        has_number = any(word.tag == "number" for word in before[1:])
+        return _repeats(before, core, opener) if not verbs else has_number and opener.tag != "and"
+    is_clause = len(core) > 2 or core[-1].tag != "verb" or verbs[0].tag != "verb" if verbs else False
+    is_noun = len(verbs) == 1 and core[0] in verbs and core[0].text == core[0].atom and len(core) < 3
+    return len(core) > 1 if is_clause and not is_noun else _repeats(before, core, opener)
+
+
+def _repeats(before: list[Word], core: list[Word], opener: Word) -> bool:
+    """Whether a piece with no verb follows the pattern before it: "Ana is in 4 and Ben in 7"."""
     earlier = [word for word in before if word.tag in CONTENT]
-    if len(core) < 2 or not earlier or core[0].tag in ("number", "prep") or shapes[0] == "day":
+    head = next((at for at, word in enumerate(core) if word.atom), len(core))
+    if not earlier or head + 1 >= len(core) or core[0].tag in ("number", "prep"):
         return False
-    if any(word.tag == "prep" for word in core) and opener.tag == "and":
+    rest = core[head + 1 :]
+    prepositions = {word.text for word in before if word.tag == "prep"} - {"of"}
+    if any(word.text in prepositions or word.tag == "the" for word in rest) and rest[0].text != "of":
         return True
-    last = family_of(shape_of(earlier[-1].text, earlier[-1].tag))
-    return last not in ("word", "name", "verb") and last in shapes[1:] or (
-        opener.tag == "and" and any(word.tag == "number" for word in core[1:]) and has_number
-    )
+    families = [family_of(shape_of(word.text, word.tag)) for word in (*earlier[-2:], core[head])]
+    values = {family_of(shape_of(word.text, word.tag)) for word in rest} - {"word", "name", "verb"}
+    if families[-1] == "day":  # "Monday, June 3" is one date
+        return not values and shape_of(earlier[-2:][0].text, "word") == "day"
+    is_address = earlier[-1].tag == "name" and opener.tag != "and" and families[-2] != "day"
+    has_number = any(word.tag == "number" for word in earlier[1:])
+    is_numbered = has_number and any(word.tag == "number" for word in rest)
+    return not is_address and (is_numbered or not values.isdisjoint(families[:-1]))
 
 
 def _mood(words: list[Word]) -> str:
     core = [word for word in words if word.tag not in ("and", "but", "mark", "stop", "aside")]
-    if len(core) > 1 and _asks(core, words[0].tag in ("and", "mark")):
+    is_wondering = any(word.text in ("wonder", "wondering", "whether") for word in core)
+    if is_wondering or (len(core) > 1 and _asks(core, words[0].tag in ("and", "mark"))):
         return "asks"
     is_denied = any(word.tag == "not" for word in words) or any(
         (word.text, after.text) in (("no", "longer"), ("no", "idea")) or word.text == "nobody"

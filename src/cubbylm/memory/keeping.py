@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from cubbylm.memory import english
 from cubbylm.memory.clauses import is_correction
-from cubbylm.memory.slots import MEANT, NEARBY, Reading, atoms_of
+from cubbylm.memory.slots import KEPT, MEANT, NEARBY, Reading, atoms_of, leans
 from cubbylm.memory.store import CURRENT, REPLACED, WITHDRAWN, Entry, Places, Store
 from cubbylm.memory.values import kind_names
 from cubbylm.memory.words import read_words
@@ -33,13 +33,15 @@ def keep(store: Store, speaker: str, text: str, readings: Iterable[Reading]) -> 
 def _add(store: Store, message: int, reading: Reading, earlier: Entry | None) -> Entry:
     slot = earlier.slot if earlier else reading.key
     said = atoms_of(reading.own)
-    borrowed = reading.borrowed | {atom: MEANT for atom in slot if atom not in said}
+    borrowed = reading.borrowed | {
+        atom: KEPT for atom in slot if atom not in said and reading.borrowed.get(atom) != MEANT
+    }
     parts = reading.words, reading.own, reading.value_words
     places = Places(*(edge for part in parts for edge in (part[0].start, part[-1].end)))
     # Atoms that were merely nearby would crowd the postings of a clause that needs none.
-    leans = MEANT in borrowed.values() or is_correction(reading.own)
-    loans = [atom for atom, how in borrowed.items() if how != NEARBY or leans]
-    kinds = sorted(name for word in reading.value_words for name in kind_names(word))
+    needs_context = leans(borrowed) or is_correction(reading.own)
+    loans = [atom for atom, how in borrowed.items() if how != NEARBY or needs_context]
+    kinds = sorted(kind_names(reading.value_words))
     line = earlier.line if earlier else 0
     entry = Entry(0, message, places, slot, reading.family, borrowed, 0, line, CURRENT)
     return store.add(entry, [*said, *loans, *kinds, "#" + reading.family])

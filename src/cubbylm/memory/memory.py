@@ -1,6 +1,5 @@
 """`Memory`: tell it facts, and ask for them back."""
 
-import bisect
 import functools
 import itertools
 import math
@@ -10,14 +9,13 @@ from typing import NamedTuple, Self
 
 from cubbylm.errors import CubbyError
 from cubbylm.memory.admission import admit
-from cubbylm.memory.evidence import Candidate, Stated, candidates
+from cubbylm.memory.answering import Admitted, judged
 from cubbylm.memory.forgetting import erase
 from cubbylm.memory.keeping import keep
 from cubbylm.memory.questions import Question, read_question
 from cubbylm.memory.ranker import Ranker, shipped_ranker
 from cubbylm.memory.slots import Discourse
-from cubbylm.memory.store import CURRENT, REPLACED, WITHDRAWN, Entry, Store
-from cubbylm.memory.words import read_words
+from cubbylm.memory.store import CURRENT, WITHDRAWN, Entry, Store
 from cubbylm.text.documents import checked_text, role_named
 
 LONGEST_MESSAGE = 2_000_000  # characters
@@ -81,17 +79,14 @@ class Memory:
         """What the question admits, best first. With `is_blank`, it is a statement to finish."""
         with self._store.transaction():
             asked = self.question(question, speaker, is_blank)
-            entries, found = self._admitted(asked)
+            admitted = self.admitted(asked)
             atoms = self._store.atoms(term.word.atom for term in asked.terms)
-        answers, score = [], self.ranker.score
-        for number, group in itertools.groupby(found, key=lambda each: each.fact.number):
-            own, best = max(((score(each.own), each) for each in group), key=lambda pair: pair[0])
-            (entry, source), words = entries[number], best.fact.words
-            start = entry.places.sentence_start
-            span = start + words[best.span[0]].start, start + words[best.span[1] - 1].end
-            shared = {word: prime for word, (prime, _) in atoms.items() if entry.key % prime == 0}
-            fact = _fact(entry, best.fact.speaker, source, span)
-            answers.append(Answer(fact, own + score(best.shared), shared))
+        answers = []
+        for each, choice, features in judged(asked, admitted, self.ranker):
+            key = each.entry.key
+            shared = {word: prime for word, (prime, _) in atoms.items() if key % prime == 0}
+            fact = _fact(each.entry, choice.fact.speaker, each.source, each.offsets(choice))
+            answers.append(Answer(fact, self.ranker.verdict(features), shared))
         return sorted(answers, key=lambda answer: (-answer.score, -answer.fact.id))
 
     def facts(self) -> list[Fact]:
@@ -139,10 +134,14 @@ class Memory:
         referent = self._context().referent
         return read_question(checked_text(text), role_named(speaker), referent, is_blank)
 
-    def candidates(self, question: Question) -> list[tuple[str, Candidate]]:
-        """Every span that the ranker would choose among, with its text."""
-        entries, found = self._admitted(question)
-        return [(_spelled(each, *entries[each.fact.number]), each) for each in found]
+    def admitted(self, question: Question) -> list[Admitted]:
+        message = functools.cache(self._store.message)
+        entries = map(self._store.entry, admit(self._store, question))
+        return [
+            Admitted.of(question, entry, *message(entry.message))
+            for entry in entries
+            if entry and entry.state != WITHDRAWN
+        ]
 
     def _context(self) -> Discourse:
         """A file's conversation goes on from the last message that it holds."""
@@ -153,16 +152,6 @@ class Memory:
                 list(self._discourse.read(text[slice(*entry.places[:2])], speaker))
                 self._discourse.rename_last(entry.slot)
         return self._discourse
-
-    def _admitted(self, question: Question) -> tuple[dict[int, tuple[Entry, str]], list[Candidate]]:
-        message = functools.cache(self._store.message)
-        entries, facts = {}, []
-        for number in admit(self._store, question):
-            if (entry := self._store.entry(number)) and entry.state != WITHDRAWN:
-                speaker, source = message(entry.message)
-                entries[number] = entry, source
-                facts.append(_read_again(entry, speaker, source))
-        return entries, list(candidates(question, facts))
 
     def _entry(self, fact: Fact) -> Entry | None:
         """A fact from another memory may have the id of one of ours."""
@@ -180,17 +169,3 @@ class Memory:
 def _fact(entry: Entry, speaker: str, source: str, span: tuple[int, int] | None = None) -> Fact:
     start, end = span or entry.places[4:]
     return Fact(source[start:end], speaker, source, (start, end), entry.slot, entry.key, entry.number)
-
-
-def _spelled(candidate: Candidate, entry: Entry, source: str) -> str:
-    words, start = candidate.fact.words[slice(*candidate.span)], entry.places.sentence_start
-    return source[start + words[0].start : start + words[-1].end]
-
-
-def _read_again(entry: Entry, speaker: str, source: str) -> Stated:
-    start, end, *inner = entry.places
-    words = read_words(source[start:end], speaker)
-    starts = [start + word.start for word in words]
-    first, last, value_first, value_last = (bisect.bisect_left(starts, edge) for edge in inner)
-    spans = (first, last), (value_first, value_last)
-    return Stated(entry.number, speaker, words, *spans, entry.borrowed, entry.state == REPLACED)

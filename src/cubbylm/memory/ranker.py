@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from cubbylm.errors import CubbyError
 
@@ -15,13 +15,30 @@ SHIPPED = Path(str(resources.files("cubbylm.memory") / "ranker.json"))
 WHOLE = 1 << 16
 
 
+Weights = dict[str, int]
+Tree: TypeAlias = "int | list[Any]"
+"""A score, or [feature, the tree for when it is absent, the tree for when it is present]."""
+
+
+def total(weights: Weights, features: Iterable[str]) -> int:
+    return sum(filter(None, map(weights.get, features)))
+
+
 class Ranker(NamedTuple):
-    weights: dict[str, int]
+    values: Weights  # which span of a clause is its value
+    spans: Weights  # which span of a fact answers a question
+    facts: Weights  # how much better than no answer a fact is,
+    trees: list[Tree]  # together with these
     margins: list[int]  # the gate's steps, rising
     shares: list[int]  # out of WHOLE; one more than there are steps
 
-    def score(self, features: Iterable[str]) -> int:
-        return sum(filter(None, map(self.weights.get, features)))
+    def verdict(self, features: set[str]) -> int:
+        score = total(self.facts, features)
+        for node in self.trees:
+            while isinstance(node, list):
+                node = node[1 + (node[0] in features)]
+            score += node
+        return score
 
     def gate(self, margin: int) -> int:
         """The share of the votes that a slot takes when its score is `margin` above no answer."""
@@ -36,7 +53,7 @@ class Ranker(NamedTuple):
             fields = json.loads(path.read_bytes())
             is_ours = fields.pop("format") == FORMAT
             ranker = cls(**fields)
-            numbers = [*ranker.weights.values(), *ranker.margins, *ranker.shares]
+            numbers = [*ranker.facts.values(), *ranker.margins, *ranker.shares]
             if is_ours and len(ranker.shares) == len(ranker.margins) + 1:
                 if all(type(number) is int for number in numbers):
                     return ranker

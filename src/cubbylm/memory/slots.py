@@ -1,20 +1,22 @@
 """Name the slot that a clause fills. What the clause leaves out comes from those before it."""
 
+import itertools
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from cubbylm.memory import english
 from cubbylm.memory.clauses import Clause, clauses, is_correction, sentences
-from cubbylm.memory.ranker import Ranker
+from cubbylm.memory.ranker import Ranker, total
 from cubbylm.memory.values import Span, family_of, kind_of, spans_in, value_features
 from cubbylm.memory.words import CONTENT, Word, is_owner, read_words
 
-# How a clause came by an atom that it does not say, the surest first.
-MEANT, SHARED, NEARBY = "meant", "shared", "nearby"
+# How a clause came by an atom that it does not say: through a pronoun, by leaving it understood,
+# from earlier in its sentence, or from a sentence just before.
+MEANT, KEPT, SHARED, NEARBY = "meant", "kept", "shared", "nearby"
 _REMEMBERED = 12  # clauses
 _LONGEST_LOAN = 12  # atoms
-_LIGHT = english.stems("make remember note say think know turn go need keep set use one")
+_NAMELESS = english.CHANGES | english.stems("make remember note say think know turn go need keep set use one")
 
 
 class Reading(NamedTuple):
@@ -25,7 +27,7 @@ class Reading(NamedTuple):
     clause: Clause
     value: Span | None
     key: tuple[str, ...]  # the slot's name, in order
-    borrowed: dict[str, str]  # from atom to MEANT, SHARED or NEARBY
+    borrowed: dict[str, str]  # from atom to how
     subject: tuple[str, ...]
 
     @property
@@ -48,12 +50,17 @@ class Reading(NamedTuple):
         has_own_key = len(atoms_of(self.own)) > len(atoms_of(self.value_words))
         is_plain = self.family == "text"
         if self.speaker == "user":
-            return has_own_key or not is_plain or MEANT in self.borrowed.values()
+            return has_own_key or not is_plain or leans(self.borrowed)
         return not is_plain or (has_own_key and any(word.tag == "be" for word in self.own))
 
 
 def atoms_of(words: list[Word]) -> list[str]:
     return [word.atom for word in words if word.atom]
+
+
+def leans(borrowed: dict[str, str]) -> bool:
+    """Whether a clause needs an earlier one to be understood."""
+    return MEANT in borrowed.values() or KEPT in borrowed.values()
 
 
 class Discourse:
@@ -77,40 +84,47 @@ class Discourse:
         if self._recent:
             self._recent[0] = self._recent[0]._replace(key=key)
 
-    def referent(self, pronoun: str) -> tuple[str, ...]:
-        """The atoms of what a pronoun stands for."""
+    def referent(self, pronoun: str, is_slot: bool = False) -> tuple[str, ...]:
+        """The atoms of what a pronoun stands for. In "it's 52" that is a slot, not a thing."""
         wanted = english.GENDERS.get(pronoun)
         for reading in self._recent:
-            if wanted and (person := _person(reading, wanted)):
-                return person
-            if not wanted and reading.speaker == self._recent[0].speaker:
-                if pronoun in english.PLURALS and reading.subject:
-                    return reading.subject
-                if pronoun not in english.PLURALS and (thing := _thing(reading)):
-                    return thing
+            if wanted:
+                atoms = _person(reading, wanted)
+            else:
+                atoms = reading.key if is_slot else _thing(reading, pronoun in english.PLURALS)
+            if atoms:
+                return atoms
         return ()
 
     def _understand(self, speaker: str, words: list[Word], clause: Clause) -> Reading:
         value = self._pick_value(words, clause) if clause.mood != "asks" else None
-        own = words[clause.first : clause.end]
+        first, end = value or (clause.end, clause.end)
+        named = words[clause.first : first] + words[end : clause.end]
+        family = family_of(kind_of(words[first:end]))
+        is_slot = set(atoms_of(named)) <= _NAMELESS | {"@user"} and any(
+            each.family == family or each.clause.mood != "states" for each in self._last(1)
+        )
         key: list[str] = []
         subject: list[str] = []
         borrowed: dict[str, str] = {}
         in_subject = True
-        for at, word in enumerate(own, clause.first):
-            is_pointer = word.tag == "it" or (word.text == "that" and not key and _points(words, at))
-            atoms = self.referent(word.text) if is_pointer else (word.atom,) * bool(word.atom)
-            if is_pointer and not (key and word.text in english.POSSESSIVES and subject):
+        for at in range(clause.first, clause.end):
+            word = words[at]
+            atoms: tuple[str, ...] = (word.atom,) * bool(word.atom)
+            is_bound = word.text in english.POSSESSIVES and subject  # "Ana lost her key"
+            if not is_bound and (word.tag == "it" or (word.text == "that" and _points(words, at))):
+                atoms = self.referent(word.text, is_slot)
                 borrowed |= dict.fromkeys(atoms, MEANT)
-            elif is_pointer:
-                atoms = ()  # "Ana lost her key"
             in_subject &= not (subject and word.tag in ("verb", "be", "have", "aux", "mark"))
             subject += atoms if in_subject and word.tag != "verb" else ()
-            if not (value and value[0] <= at < value[1]):
-                key += [atom for atom in atoms if atom not in english.CHANGES | _LIGHT]
-        self._borrow(speaker, words, own, key, borrowed)
-        named = tuple(dict.fromkeys(key))[:_LONGEST_LOAN]
-        return Reading(speaker, words, clause, value, named, borrowed, tuple(subject[:6]))
+            if not first <= at < end:
+                key += [atom for atom in atoms if atom not in _NAMELESS]
+        self._borrow(speaker, words, words[clause.first : clause.end], key, borrowed)
+        slot = tuple(dict.fromkeys(key))[:_LONGEST_LOAN]
+        return Reading(speaker, words, clause, value, slot, borrowed, tuple(subject[:6]))
+
+    def _last(self, count: int) -> Iterator[Reading]:
+        return itertools.islice(self._recent, count)
 
     def _borrow(
         self, speaker: str, words: list[Word], own: list[Word], key: list[str], loan: dict[str, str]
@@ -129,10 +143,10 @@ class Discourse:
             left_out = []
         key += left_out
         for atom in left_out:
-            loan.setdefault(atom, MEANT)
+            loan.setdefault(atom, KEPT)
 
         has_entity = any(word.tag == "name" for word in own if word.atom in key)
-        for reading in list(self._recent)[:3]:
+        for reading in self._last(3):
             skipped = _entities(reading) if has_entity and reading.words is words else set()
             for atom in (*reading.key, *atoms_of(reading.value_words)):
                 if atom not in skipped and atom.isalpha() and len(loan) < 2 * _LONGEST_LOAN:
@@ -144,7 +158,7 @@ class Discourse:
         bounds = clause.first, clause.end
         return max(
             spans_in(words, *bounds),
-            key=lambda span: self._ranker.score(value_features(words, span, bounds)),
+            key=lambda span: total(self._ranker.values, value_features(words, span, bounds)),
             default=None,
         )
 
@@ -217,8 +231,16 @@ def _could_be_person(word: Word) -> bool:
     return bool({"job", "relative", "male"} & set(kinds)) or (word.tag == "name" and not kinds)
 
 
-def _thing(reading: Reading) -> tuple[str, ...]:
-    """What "it" means after a clause: its slot, and its value too if that is a thing."""
-    is_thing = reading.family in ("text", "name") and not is_correction(reading.own)
-    is_defined = any(word.tag == "be" for word in reading.own)
-    return (*reading.key, *atoms_of(reading.value_words) * (is_thing and not is_defined))
+def _thing(reading: Reading, is_plural: bool) -> tuple[str, ...]:
+    """What "it" or "they" means after a clause: its subject, or what the speaker acted on."""
+    own = reading.own
+    if is_plural and any(word.tag == "and" for word in own[1:]) and len(reading.subject) > 1:
+        return reading.subject
+    opener = next((word for word in own if word.tag not in ("and", "but", "mark", "aside")), own[0])
+    is_agent = opener.tag in ("verb", "have", "be") or opener.text in ("i", "we", "you", "im", "ive")
+    is_person = opener.text in english.GENDERS or english.gender(opener.text)
+    if reading.subject and not is_agent and not (is_person and not is_owner(own, own.index(opener))):
+        return reading.subject
+    things = [word.atom for word in own if word.tag in ("word", "name")]
+    meant = [atom for atom, how in reading.borrowed.items() if how == MEANT]
+    return tuple(dict.fromkeys([*things, *meant]))[:6]

@@ -168,6 +168,10 @@ class Store:
         query = f"SELECT {_COLUMNS} FROM facts WHERE id = ?1 OR line = ?1 ORDER BY id"
         return [Entry.of(row) for row in self._db.execute(query, (entry.line,))]
 
+    def following(self, number: int, count: int) -> list[int]:
+        query = "SELECT id FROM facts WHERE scope = ? AND id > ? ORDER BY id LIMIT ?"
+        return [row[0] for row in self._db.execute(query, (self.scope, number, count))]
+
     def holder(self, slot: tuple[str, ...], family: str) -> Entry | None:
         """The current fact in a slot."""
         condition = "slot = ? AND family = ? AND state = 'current'"

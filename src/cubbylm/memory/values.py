@@ -16,7 +16,7 @@ _NUMBER_SHAPES = {
     "link": r"https?:.*|www\..*|[\w-]{2,}(?:\.[\w-]+)*\.[a-z]{2,}(?:/.*)?",
     "money": r"[$£€¥₹].+|.+[$£€]|\d+p",
     "percent": r".+%",
-    "clock": r"\d\d?(?::\d\d){1,2}(?:[ap]\.?m)?|\d\d?(?:\.\d\d)?[ap]\.?m",
+    "clock": r"\d\d?(?::\d\d){1,2}(?:[ap]\.?m\.?)?|\d\d?(?:\.\d\d)?[ap]\.?m\.?",
     "date": r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{2,4}|\d\d?/\d\d?",
     "ordinal": r"\d+(?:st|nd|rd|th)|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth",
     "year": r"(?:19|20)\d\d",
@@ -70,10 +70,14 @@ def kind_of(words: list[Word]) -> str:
     return next((shape for shape in ("person", "name") if shape in shapes), "text")
 
 
-def kind_names(word: Word) -> frozenset[str]:
-    """The stems by which a question could ask for this word: "colour" for teal."""
-    names = english.KIND_NAMES
-    return names.get(word.text) or names.get(word.text.removesuffix("s"), frozenset())
+def kind_names(words: list[Word]) -> frozenset[str]:
+    """The stems by which a question could ask for this value: "colour" for teal."""
+    found = english.KIND_NAMES.get("#" + kind_of(words), frozenset())
+    for word in words:
+        text = word.text.lstrip("0123456789.°")
+        for each in (text, text.removesuffix("s")):
+            found |= english.KIND_NAMES.get(each, frozenset())
+    return found
 
 
 def family_of(kind: str) -> str:
@@ -104,7 +108,7 @@ def around(words: list[Word], at: int) -> Word | None:
     return words[at] if 0 <= at < len(words) and words[at].tag != "stop" else None
 
 
-def span_features(words: list[Word], span: Span, kind: str) -> list[str]:
+def edge_features(words: list[Word], span: Span, kind: str) -> list[str]:
     """Whether a span's edges look like a value's."""
     start, end = span
     before, after = around(words, start - 1), around(words, end)
@@ -113,7 +117,6 @@ def span_features(words: list[Word], span: Span, kind: str) -> list[str]:
     inside = words[start:end]
     tags = " ".join(word.tag for word in inside) if len(inside) < 5 else "long"
     features = [
-        f"kind {kind}",
         f"length {min(len(inside), 8)} {kind}",
         f"tags {tags}",
         f"left {left}",
@@ -141,8 +144,8 @@ def value_features(words: list[Word], span: Span, clause: Span) -> list[str]:
     kind = kind_of(words[span[0] : span[1]])
     before, after = words[clause[0] : span[0]], words[span[1] : clause[1]]
     said = [sum(bool(word.atom) for word in part) for part in (before, after)]
-    features = span_features(words, span, kind)
+    features = edge_features(words, span, kind)
     features.append(f"content {min(said[0], 3)} {min(said[1], 3)}")
     for side, part in (("earlier", before), ("later", after)):
         features += {f"{side} {word.tag} {family_of(kind)}" for word in part}
-    return ["value " + feature for feature in features]
+    return features

@@ -74,6 +74,8 @@ def _spans(text: str) -> list[tuple[int, int]]:
             continue
         if clitic := not match[0].isalnum() and _CLITIC.search(match[0]):
             spans += [(start, start + clitic.start()), (start + clitic.start(), end)]
+        elif match[0].lower().endswith(("a.m", "p.m")) and text.startswith(".", end):
+            spans.append((start, end + 1))
         elif names_password and not match[0].isalpha() and (tail := _SECRET_TAIL.match(text, end)):
             spans.append((start, tail.end()))
         else:
@@ -84,7 +86,7 @@ def _spans(text: str) -> list[tuple[int, int]]:
 def _tag(text: str, is_capital: bool, before: Word | None, after: str) -> str:
     previous = before.tag if before else "stop"
     if text in _STOPS:
-        is_short = before and (before.text in english.ABBREVIATIONS or _is_initial(before))
+        is_short = before and (before.text in english.ABBREVIATIONS or _is_initial(before, after))
         is_short = is_short and (before is None or before.text != "no" or after[:1].isdigit())
         return "mark" if text == "." and is_short else "stop"
     if text == "'s":
@@ -118,8 +120,10 @@ def _tag(text: str, is_capital: bool, before: Word | None, after: str) -> str:
     return "name" if is_capital and not is_verb and not kinds else "word"
 
 
-def _is_initial(word: Word) -> bool:
-    return word.text in ("a.m", "p.m", "e.g", "i.e")
+def _is_initial(word: Word, after: str) -> bool:
+    """As in "J. K. Okafor" and "310 W. Juniper Ave", but not in "Hall B. The lift is broken"."""
+    is_plain = after in english.TAGS or english.stem(after) in english.VERBS
+    return word.is_capital and len(word.text) == 1 and not is_plain and after not in english.KINDS
 
 
 def governor(words: list[Word], at: int) -> str:

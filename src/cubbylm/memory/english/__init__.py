@@ -27,7 +27,8 @@ _GRAMMAR = {
         hmm well hey hi hello thanks thank please pls btw fyi just also too really very quite still
         already again anyway anyways apparently basically currently usually always exactly only
         there here both all ever even maybe probably definitely finally afterwards later
-        meanwhile noted sure lol haha ugh anymore ones""",
+        meanwhile noted sure lol haha ugh anymore ones someone somebody something anyone anything
+        somewhere itself himself herself mostly honestly obviously luckily sadly weirdly oddly""",
 }
 TAGS = {word: tag for tag, words in reversed(_GRAMMAR.items()) for word in words.split()}
 POSSESSIVES = frozenset("my our your his her its their".split())
@@ -41,7 +42,7 @@ NUMBERS = frozenset(
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
     hundred thousand million dozen half twice""".split()
 )
-CLOCK = frozenset("am pm a.m p.m noon midday midnight o'clock".split())
+CLOCK = frozenset("am pm a.m. p.m. noon midday midnight o'clock".split())
 DAYS = frozenset("today tomorrow yesterday tonight weekend morning afternoon evening".split())
 
 _stemmer = functools.partial(Stemmer.Stemmer, "english", 0)  # one can't be shared by threads
@@ -68,7 +69,8 @@ VERBS = stems(" ".join(_VERB_LINES[0])) | {stem(line[0]) for line in _VERB_LINES
 CHANGES = stems(
     """actually now instead correction correct sorry oops wait change move update switch swap
     reschedule push postpone shift bump scratch typo mean mistake wrong misread new nope rather
-    raise drop revise rename replace"""
+    raise drop revise rename replace rebook reassign relocate delay extend upgrade
+    increase lower reduce cut scrap"""
 )
 """Words that announce a correction. They are no part of a slot's name."""
 

@@ -10,8 +10,9 @@ from cubbylm.compiled.jit import Array, offline
 
 UNIT = 1000
 """An exported score of this much is the margin that training asks for."""
-_PASSES = 24
-_RATE = 0.05
+FOLDS = 4
+_PASSES = 20
+_RATE = 0.1
 _DROPOUT = 0.15
 _DECAY = 0.02  # each pass; it keeps rare features small
 _LEAST_GROUPS = 3  # a feature that fewer groups have could only learn those by heart
@@ -40,11 +41,12 @@ class Choices:
         columns = self._features, self._feature_ends, self._costs, self._group_ends, self._sources
         return Packed(*(np.frombuffer(each, each.typecode) for each in columns))
 
-    def fit(self, seed: int) -> dict[str, int]:
+    def fit(self, seed: int, without_fold: int = -1, unit: int = UNIT) -> dict[str, int]:
         packed = self.packed()
-        weights = descend(packed, np.arange(len(packed.sources)), len(self.names), seed)
-        rounded = np.rint(weights * UNIT).astype(int).tolist()
-        return {name: each for name, each in zip(self.names, rounded, strict=True) if abs(each) > 4}
+        groups = np.flatnonzero(packed.sources % FOLDS != without_fold)
+        weights = descend(packed, groups, len(self.names), seed)
+        rounded = np.rint(weights * unit).astype(int).tolist()
+        return {name: each for name, each in zip(self.names, rounded, strict=True) if abs(each) > 9}
 
 
 class Packed(NamedTuple):
@@ -56,21 +58,22 @@ class Packed(NamedTuple):
 
 
 @offline
-def _common(choices: Packed, groups: Array, size: int) -> Array:
+def common_features(choices: Packed, groups: Array, size: int, least: int) -> Array:
+    """Those that at least this many dialogues have."""
     seen, last = np.zeros(size, np.int64), np.full(size, -1)
     for group in groups:
         first, end = choices.feature_ends[choices.group_ends[group : group + 2]]
         for feature in choices.features[first:end]:
             seen[feature] += last[feature] != choices.sources[group]
             last[feature] = choices.sources[group]
-    return seen >= _LEAST_GROUPS
+    return seen >= least
 
 
 @offline
 def descend(choices: Packed, groups: Array, size: int, seed: int) -> Array:
     """AdaGrad on the structured hinge, with dropout; the mean of the later passes."""
     np.random.seed(seed)
-    is_common = _common(choices, groups, size)
+    is_common = common_features(choices, groups, size, _LEAST_GROUPS)
     weights, mean, squares = np.zeros(size), np.zeros(size), np.ones(size)
     steps, chances = np.zeros(size), np.random.random(2 * size)
     kept = np.where(chances > _DROPOUT, 1 / (1 - _DROPOUT), 0.0)

@@ -10,13 +10,18 @@ from cubbylm.memory.ranker import WHOLE, Ranker
 from cubbylm.memory.values import spans_in, value_features
 from cubbylm.memory.words import read_words
 from cubbylm.training.recall.generated import generated_rows
-from cubbylm.training.recall.hinge import UNIT, Choices
+from cubbylm.training.recall.hinge import FOLDS, UNIT, Choices
+from cubbylm.training.recall.trees import boost
 from cubbylm.training.recall.written import blanks, variants, written_rows
-
+from typing import NamedTuple
+from cubbylm.memory.answering import Admitted, judged
+from cubbylm.memory.questions import Question
+HOOK=lambda _:None
 Group = list[tuple[Sequence[str], float]]
 _GENERATED = 1500
 _OWN_REPEATS = 3  # a user's row counts this many times, so that its words can get weights
 _INEXACT, _MISS, _WRONG = 0.4, 1.0, 1.0
+_LINEAR_UNIT = UNIT * 3 // 10  # beside the trees, the plain weights count this much
 _MARGINS = [UNIT * step // 2 for step in range(4)]
 
 
@@ -36,17 +41,32 @@ def teach_on(rows: list[Row], generated: int, seed: int, progress: Callable[[str
     for source, alike in enumerate(dialogues):
         for group in (group for row in alike[:2] for group in value_groups(row)):
             values.add(group, source)
-    ranker = Ranker(values.fit(seed), [], [0])
+    ranker = Ranker(values.fit(seed), {}, {}, [], [], [0])
+    # Each stage learns from the mistakes that the one before makes on dialogues new to it.
+    folds = [ranker._replace(values=values.fit(seed, fold)) for fold in range(FOLDS)]
 
-    progress("Learning what answers a question")
-    answers, unfinished = Choices(), [list(blanks(row, dice)) for row in rows]
-    for source, alike in enumerate(dialogues):
-        cases = [(row, False) for row in alike]
-        cases += [(row, True) for row in unfinished[source] if source % 4 == 0]
-        for row, is_blank in cases:
-            if group := answer_group(row, ranker, is_blank):
-                answers.add(group, source)
-    ranker = ranker._replace(weights=ranker.weights | answers.fit(seed))
+    progress("Learning which span answers")
+    unfinished = [list(blanks(row, dice)) for row in rows]
+    cases = [
+        Case.of(source, row, folds[source % FOLDS], is_blank)
+        for source, alike in enumerate(dialogues)
+        for is_blank, some in ((False, alike), (True, unfinished[source] * (source % 4 == 0)))
+        for row in some
+    ]
+    spans = Choices()
+    for case in cases:
+        for group in case.span_groups():
+            spans.add(group, case.source)
+    ranker = ranker._replace(spans=spans.fit(seed))
+    folds = [ranker._replace(spans=spans.fit(seed, fold)) for fold in range(FOLDS)]
+
+    progress("Learning which fact answers")
+    facts = Choices()
+    for case in cases:
+        if group := case.fact_group(folds[case.source % FOLDS]):
+            facts.add(group, case.source)
+    HOOK(locals())
+    ranker = ranker._replace(facts=facts.fit(seed, unit=_LINEAR_UNIT), trees=boost(facts, seed))
 
     progress("Fitting the gate")
     held_out = [row for each in unfinished[1::2] for row in each]
@@ -68,16 +88,37 @@ def value_groups(row: Row) -> Iterator[Group]:
                     ]
 
 
-def answer_group(row: Row, ranker: Ranker, is_blank: bool) -> Group:
-    """No answer, then every admitted span. Empty if there is nothing to learn."""
-    role, question = row.messages[-1]
-    with row.told(ranker) as memory:
-        found = memory.candidates(memory.question(question, role, is_blank))
-    group: Group = [((), _MISS if row.answer else 0)]
-    for text, candidate in found:
-        cost = 0 if text == row.answer else _INEXACT if row.is_right(text) else _WRONG
-        group.append((candidate.shared + candidate.own, cost))
-    return group if found and min(cost for _, cost in group) < _MISS else []
+class Case(NamedTuple):
+    """A dialogue, and what its question admits."""
+
+    source: int
+    row: Row
+    question: Question
+    admitted: list[Admitted]
+
+    @classmethod
+    def of(cls, source: int, row: Row, ranker: Ranker, is_blank: bool) -> "Case":
+        role, text = row.messages[-1]
+        with row.told(ranker) as memory:
+            question = memory.question(text, role, is_blank)
+            return cls(source, row, question, memory.admitted(question))
+
+    def cost(self, text: str) -> float:
+        return 0 if text == self.row.answer else _INEXACT if self.row.is_right(text) else _WRONG
+
+    def span_groups(self) -> Iterator[Group]:
+        for fact in self.admitted:
+            group = [(each.fit + each.edges, self.cost(fact.text(each))) for each in fact.choices]
+            if any(cost == 0 for _, cost in group):
+                yield group
+
+    def fact_group(self, ranker: Ranker) -> Group:
+        """No answer, then each fact. With no right span among them, no answer is best."""
+        group: Group = []
+        for fact, choice, features in judged(self.question, self.admitted, ranker):
+            group.append((sorted(features), _WRONG * (not self.row.is_right(fact.text(choice)))))
+        is_answerable = any(cost == 0 for _, cost in group)
+        return group and [((), _MISS * is_answerable), *group]
 
 
 def _gate_shares(unfinished: list[Row], ranker: Ranker) -> list[int]:

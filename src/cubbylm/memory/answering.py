@@ -1,0 +1,58 @@
+"""From admitted facts to answers: the best span of each, and the evidence for it."""
+
+import bisect
+import heapq
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cubbylm.memory.evidence import evidence
+from cubbylm.memory.matching import Stated, match
+from cubbylm.memory.questions import Question
+from cubbylm.memory.ranker import Ranker, total
+from cubbylm.memory.spans import Choice, choices
+from cubbylm.memory.store import REPLACED, Entry
+from cubbylm.memory.words import read_words
+
+_STEP = 400  # of a span's score
+
+
+class Admitted(NamedTuple):
+    entry: Entry
+    source: str
+    choices: list[Choice]
+
+    @classmethod
+    def of(cls, question: Question, entry: Entry, speaker: str, source: str) -> "Admitted":
+        start, end, *inner = entry.places
+        words = read_words(source[start:end], speaker)
+        starts = [start + word.start for word in words]
+        first, last, value_first, value_last = (bisect.bisect_left(starts, edge) for edge in inner)
+        spans = (first, last), (value_first, value_last)
+        fact = Stated(entry.number, speaker, words, *spans, entry.borrowed, entry.state == REPLACED)
+        found = [match(term, fact) for term in question.terms]
+        return cls(entry, source, list(choices(question, fact, found)))
+
+    def offsets(self, choice: Choice) -> tuple[int, int]:
+        start = self.entry.places.sentence_start
+        return start + choice.words[0].start, start + choice.words[-1].end
+
+    def text(self, choice: Choice) -> str:
+        return self.source[slice(*self.offsets(choice))]
+
+
+def judged(
+    question: Question, admitted: list[Admitted], ranker: Ranker
+) -> Iterator[tuple[Admitted, Choice, set[str]]]:
+    """Each fact's best span, and its second best if that is close."""
+    rankings = [
+        (each, heapq.nlargest(2, scored, key=lambda pair: pair[0]))
+        for each in admitted
+        if (scored := [(total(ranker.spans, one.fit + one.edges), one) for one in each.choices])
+    ]
+    leaders = [ranking[0][1] for _, ranking in rankings]
+    for each, ranking in rankings:
+        rivals = [leader for leader in leaders if leader is not ranking[0][1]]
+        lead = ranking[0][0] - ranking[1][0] if ranking[1:] else 9 * _STEP
+        yield each, ranking[0][1], evidence(question, ranking[0][1], rivals, lead // _STEP)
+        if lead < 2 * _STEP:
+            yield each, ranking[1][1], evidence(question, ranking[1][1], rivals, -1 - lead // _STEP)
