@@ -60,11 +60,18 @@ def _pieces(words: list[Word]) -> Iterator[Span]:
     for at in range(1, len(words)):
         word, since = words[at], words[first:at]
         is_joint = word.tag in ("and", "but") or word.text in _SEPARATORS
-        is_retort = word.text == "not" and words[at - 1].tag in CONTENT
-        if is_joint or is_retort or _runs_on(words, first, at) or len(since) == LONGEST_CLAUSE:
+        is_retort = _rejects(words[at : at + 2]) and words[at - 1].tag in CONTENT
+        is_cut = is_joint or is_retort or _runs_on(words, first, at)
+        if (is_cut and not word.is_quoted) or len(since) == LONGEST_CLAUSE:
             yield first, at
             first = at
     yield first, len(words)
+
+
+def _rejects(words: list[Word]) -> bool:
+    """As in "52, not 47" and "52 instead of 47"."""
+    texts = tuple(word.text for word in words if word.tag not in ("and", "but", "mark"))[:2]
+    return texts[:1] == ("not",) or texts in (("rather", "than"), ("instead", "of"))
 
 
 def _runs_on(words: list[Word], first: int, at: int) -> bool:
@@ -99,9 +106,11 @@ def _stands_apart(before: list[Word], piece: list[Word], is_listing: bool) -> bo
     core = [word for word in piece if word.tag not in ("and", "but", "mark", "stop", "aside")]
     if not core or not any(word.atom or word.tag == "it" for word in before):
         return False
-    if opener.text == ";" or core[0].tag == "not":
+    if opener.text == ";" or _rejects(piece):
         return True
     verbs = [word for word in piece if _has_predicate([word])]
+    if opener.text == "so" or core[0].tag == "wh":
+        return True
     if not (is_listing or _has_predicate(before)):  # "Ana and Ben ...", "For art, ..."
         has_number = any(word.tag == "number" for word in before[1:])
         return _repeats(before, core, opener) if not verbs else has_number and opener.tag != "and"
@@ -135,7 +144,7 @@ def _mood(words: list[Word]) -> str:
     is_wondering = any(word.text in ("wonder", "wondering", "whether") for word in core)
     if is_wondering or (len(core) > 1 and _asks(core, words[0].tag in ("and", "mark"))):
         return "asks"
-    is_denied = any(word.tag == "not" for word in words) or any(
+    is_denied = _rejects(words) or any(word.tag == "not" for word in words) or any(
         (word.text, after.text) in (("no", "longer"), ("no", "idea")) or word.text == "nobody"
         for word, after in itertools.pairwise(words)
     )

@@ -11,6 +11,8 @@ from cubbylm.memory.spans import Choice
 from cubbylm.memory.values import family_of
 from cubbylm.memory.words import Word, governor, is_owner
 
+_DIMENSIONS = english.KIND_NAMES["metre"]
+
 
 def evidence(question: Question, choice: Choice, rivals: list[Choice], lead: int) -> set[str]:
     """`lead` is the span's over the fact's other spans, in steps."""
@@ -63,6 +65,9 @@ def _terms(question: Question, choice: Choice, rivals: list[Choice]) -> list[str
             f"lacks {each.is_strong} {each.how}",
             f"lacks {each.is_strong} said elsewhere {elsewhere}",
         ]
+    for number, each in enumerate(choice.found):
+        if not each.is_met and any(rival.found[number].how == SAID for rival in rivals):
+            features.append(f"a rival says {each.term.role} {each in choice.unmet}")
     strong = [each for each in choice.found if each.is_strong]
     features += _at_least("lacking", len(lacking))
     features += _at_least("missing", sum(each.how == "missing" for each in lacking))
@@ -108,6 +113,8 @@ def _leftovers(question: Question, choice: Choice) -> list[str]:
             features.append("contrast")
     if not any(each.is_strong for each in choice.unmet):
         features += [f"swap nothing for {place}" for _, place in choice.spare]
+    if any(not each.is_met and each.term.word.atom in _DIMENSIONS for each in choice.found):
+        features += ["contrast" for word, _ in choice.spare if word.atom in _DIMENSIONS]
     early = [place for _, place in choice.spare if "late" not in place and "change" not in place]
     return features + _at_least("spare", len(choice.spare)) + _at_least("early", len(early))
 

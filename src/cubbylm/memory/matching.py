@@ -78,4 +78,4 @@ def _is_related(asked: Word, related: frozenset[str], said: Word) -> bool:
     short, long = sorted((asked.atom, said.atom), key=len)
     if len(short) < 4 or not {asked.tag, said.tag} <= {"word", "verb"}:
         return False
-    return long.startswith(short) or long.endswith(short)
+    return long.startswith(short) or (long.endswith(short) and len(long) > len(short) + 2)

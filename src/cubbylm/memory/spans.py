@@ -15,6 +15,7 @@ from cubbylm.memory.values import (
     label,
     shape_of,
     spans_in,
+    tail_of,
 )
 from cubbylm.memory.words import CONTENT, PEOPLE, Word, governor, is_owner
 
@@ -42,9 +43,13 @@ def choices(question: Question, fact: Stated, found: list[Match]) -> Iterator[Ch
     """The value is never only what the question itself says."""
     asked = {at for each in found if each.how == SAID for at in each.places}
     places = _places(fact, found)
-    for span in spans_in(fact.words, *fact.clause):
+    tail = tail_of(fact.words, *fact.clause)
+    for span in dict.fromkeys([*spans_in(fact.words, *fact.clause), *filter(None, [tail])]):
         if not all(at in asked or not fact.words[at].atom for at in range(*span)):
-            yield _choice(question, fact, found, span, places)
+            choice = _choice(question, fact, found, span, places)
+            if span == tail:
+                choice.fit.append(f"tail {span[1] > fact.clause[1]} {min(len(choice.spare), 2)}")
+            yield choice
 
 
 def _places(fact: Stated, found: list[Match]) -> dict[int, str]:
@@ -73,7 +78,8 @@ def _choice(
 ) -> Choice:
     words, (start, end), form = fact.words, span, question.form
     inside = words[start:end]
-    kind, under, names = kind_of(inside), governor(words, start), kind_names(inside)
+    kind, names = kind_of(inside), kind_names(inside)
+    under = governor(words, start + (inside[0].tag == "prep"))
     fit = [
         f"kind {kind}",
         f"asks {form} gets {kind}",

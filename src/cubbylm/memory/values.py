@@ -33,6 +33,8 @@ _FAMILIES = {
     **dict.fromkeys(("person", "name"), "name"),
     "currency": "money",
 }
+_PER = ("a", "an", "per")
+_ENDINGS = CONTENT | {"'s"}
 _SHAPE_ORDER = ("email", "link", "money", "clock", "phone", "month", "day", *_UNITS)
 
 
@@ -86,15 +88,56 @@ def family_of(kind: str) -> str:
 
 
 def spans_in(words: list[Word], first: int, end: int) -> Iterator[Span]:
-    """A value starts on a content word, and ends on one or on its 's."""
+    """A value starts and ends on content, and never parts words that belong together."""
+    spans: dict[Span, None] = {}
     for start in range(first, end):
-        if words[start].tag in CONTENT:
-            for last in range(start, min(start + LONGEST_VALUE, end)):
+        if words[start].tag in CONTENT and not is_glued(words, start):
+            for last in range(start, min(start + LONGEST_VALUE * (1 + words[start].is_quoted), end)):
                 word = words[last]
-                if (word.tag in ("be", "aux", "wh") and not word.is_capital) or word.text in ";=":
+                if word.tag in ("be", "aux", "wh") or (word.text in ";=" and not word.is_quoted):
                     break
-                if word.tag in CONTENT or word.tag == "'s":
-                    yield start, last + 1
+                if word.tag in _ENDINGS and not is_glued(words, last + 1):
+                    spans[_completed(words, start, last + 1)] = None
+    yield from spans
+
+
+def is_glued(words: list[Word], at: int) -> bool:
+    """Whether words[at] belongs with the word before: 40 minutes, $9 an hour, a quotation."""
+    if not 0 < at < len(words):
+        return False
+    if words[at - 1].is_quoted and words[at].is_quoted:
+        return True
+    shapes = [label(around(words, n)) for n in range(at - 2, at + 2)]
+    earlier, before, here, after = shapes
+    is_counted = words[at - 1].tag == "number" and before not in ("clock", "money", *_UNITS)
+    return (
+        (is_counted and here in (*_UNITS, "clock", "month") and words[at].tag != "number")
+        or (before == "clock" and words[at].text in english.CLOCK)
+        or (before == "duration" == after and here == "number")
+        or (before == "money" and here in _PER and after in _UNITS)
+        or (earlier == "money" and before in _PER and here in _UNITS)
+    )
+
+
+def _completed(words: list[Word], start: int, end: int) -> Span:
+    """With its closing bracket, and a preposition that is part of what it means."""
+    texts = [word.text for word in words[start:end]]
+    if texts.count("(") > texts.count(")") and label(around(words, end)) == ")":
+        end += 1
+    lead = start - 1 - (label(around(words, start - 1)) in ("the", "a", "my", "our"))
+    return (lead if label(around(words, lead)) in english.TELLING else start), end
+
+
+def tail_of(words: list[Word], first: int, end: int) -> Span | None:
+    """All that follows "is" or a colon, to the sentence's end: a motto, or a command."""
+    links = [at for at in range(first, end) if words[at].tag == "be" or words[at].text in ":="]
+    if not links:
+        return None
+    start, stop = links[0] + 1, len(words) - (words[-1].tag == "stop")
+    tail = words[start:stop]
+    is_simple = not any(word.tag == "be" or word.text in '"“;' for word in tail)
+    opens = tail and (tail[0].tag in CONTENT or tail[0].is_capital)
+    return (start, stop) if opens and is_simple and len(tail) <= LONGEST_VALUE else None
 
 
 def label(word: Word | None) -> str:
@@ -119,6 +162,8 @@ def edge_features(words: list[Word], span: Span, kind: str) -> list[str]:
     features = [
         f"length {min(len(inside), 8)} {kind}",
         f"tags {tags}",
+        f"quoted {inside[0].is_quoted} {inside[-1].is_quoted}",
+        f"capitals {inside[0].is_capital} {inside[-1].is_capital} {min(len(inside), 4)}",
         f"left {left}",
         f"right {right}",
         f"cut {left}|{first}",

@@ -11,7 +11,7 @@ from cubbylm.memory import english
 _LETTERS = r"[\p{L}\p{M}\p{N}]++"
 _WORD = regex.compile(
     rf"""(?:https?://|www\.)\S*[\w/]
-    | (?:[\p{{Sc}}+#~/]|(?<!\S)[-−@.](?=\w))?+
+    | (?:[\p{{Sc}}+#~/]|(?<!\S)(?:--|[-−@.])(?=\w))?+
       (?:\(\d++\)(?:{_LETTERS})?|{_LETTERS})
       (?:(?:[-–'’._@/\\+&!#$%*^~°]{{1,2}}|(?<=\d)[,:](?=\d)){_LETTERS})*+
       (?:[%°\p{{Sc}}#]|\+{{1,2}}(?!\S))?
@@ -19,6 +19,9 @@ _WORD = regex.compile(
     regex.VERBOSE,
 )
 _CLITIC = regex.compile(r"(?i)(?<=\w)(?:n['’]t|['’](?:s|m|re|ve|ll|d))\Z")
+_QUOTATION = regex.compile(
+    r"""(?<!\w)(?:"[^"\n]{1,120}"|“[^”\n]{1,120}”|`[^`\n]{1,120}`|['‘]\w[^\n]{0,60}?['’])(?!\w)"""
+)
 _SECRET_TAIL = regex.compile(r"[!*$]+")
 _ACCENTS = regex.compile(r"\p{Mn}|\p{Cf}")
 _STOPS = frozenset(".!?\n。！？…")
@@ -35,6 +38,7 @@ class Word(NamedTuple):
     tag: str  # one of CONTENT, a tag of `english.TAGS`, "'s", "mark" or "stop"
     atom: str  # empty for grammar; for "I" and "you", the role that they stand for
     is_capital: bool
+    is_quoted: bool
 
 
 @functools.lru_cache(1 << 16)
@@ -53,15 +57,21 @@ def read_words(text: str, speaker: str) -> list[Word]:
     spans = _spans(text)
     texts = [fold(text[start:end][:_LONGEST]) for start, end in spans]
     is_cased = not text.isupper()
+    quotes = [match.span() for match in _QUOTATION.finditer(text)][::-1]
     words: list[Word] = []
     for at, (start, end) in enumerate(spans):
         before = words[-1] if words else None
         after = texts[at + 1] if at + 1 < len(texts) else ""
         is_capital = is_cased and text[start].isupper()
         tag = _tag(texts[at], is_capital, before, after)
+        while quotes and quotes[-1][1] <= start:
+            quotes.pop()
+        is_quoted = bool(quotes) and quotes[-1][0] < start < quotes[-1][1] - 1
+        if is_quoted and tag not in CONTENT:  # a quotation's grammar is not the sentence's
+            tag = "word" if texts[at][-1].isalpha() else "mark"
         atom = english.stem(texts[at].lstrip("#")) if tag in CONTENT else ""
         atom = party(tag, speaker) if tag in PEOPLE else atom
-        words.append(Word(start, end, texts[at], tag, atom, is_capital))
+        words.append(Word(start, end, texts[at], tag, atom, is_capital, is_quoted))
     return words
 
 
@@ -89,6 +99,8 @@ def _tag(text: str, is_capital: bool, before: Word | None, after: str) -> str:
         is_short = before and (before.text in english.ABBREVIATIONS or _is_initial(before, after))
         is_short = is_short and (before is None or before.text != "no" or after[:1].isdigit())
         return "mark" if text == "." and is_short else "stop"
+    if text == "n't" and previous == "name":  # in a title
+        return "name"
     if text == "'s":
         is_verb = previous not in CONTENT or english.TAGS.get(after) in ("the", "prep", "have")
         return "be" if is_verb or after in ("called", "not") else "'s"
@@ -98,8 +110,9 @@ def _tag(text: str, is_capital: bool, before: Word | None, after: str) -> str:
         return "number" if text != "one" or previous not in ("the", "word", "wh") else "aside"
 
     opens = previous == "stop" or (before is not None and before.text in ':"“')
-    if (tag := english.TAGS.get(text)) and not (previous == "number" and text == "am"):
-        is_named = is_capital and not opens and tag != "me" and (tag == "aux" or len(text) == 1)
+    if (tag := english.TAGS.get(text)) and (previous, text) != ("number", "am"):
+        is_titled = is_capital and previous not in ("stop", "mark") and text[:2] not in ("i", "i'")
+        is_named = is_titled and (tag != "aside" or previous == "name") and text != "im"
         is_named |= tag == "aux" and (after == "'s" or english.TAGS.get(after) in ("be", "have"))
         is_named |= text in ("a", "may") and (after in _STOPS or after in ("", ","))
         is_named |= text == "may" and (previous in ("prep", "number") or after[:1].isdigit())
@@ -107,7 +120,7 @@ def _tag(text: str, is_capital: bool, before: Word | None, after: str) -> str:
     if not any(map(str.isalpha, text)):
         return "mark"
 
-    is_verb = english.stem(text) in english.VERBS
+    is_verb = english.stem(text) in english.VERBS or (len(text) > 5 and text.endswith("ed"))
     kinds = english.KINDS.get(text, ())
     is_first_name = ("male" in kinds or "female" in kinds) and "relative" not in kinds
     if (is_capital and not opens) or (is_first_name and (is_capital or not is_verb)):

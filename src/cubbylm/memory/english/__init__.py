@@ -14,7 +14,7 @@ _GRAMMAR = {
     "aux": "do does did will would shall should can could must might may 'll 'd gonna ca wo",
     "prep": """in on at to from for of with by into onto about as under over behind beside near
         between inside outside above below beneath before after until till til through via per
-        across around against during since off up down out than @""",
+        across around against during since off up down out than within @""",
     "and": "and or & plus",
     "but": """but so because though although while whereas if unless since then whilst cos cause
         that""",
@@ -36,13 +36,17 @@ GENDERS = dict.fromkeys(("he", "him", "his", "hes"), "male")
 GENDERS |= dict.fromkeys(("she", "her", "hers", "shes"), "female")
 PLURALS = frozenset("they them their theirs theyre".split())
 TITLES = frozenset("mr mrs ms miss dr prof professor sir st mt".split())
-ABBREVIATIONS = TITLES - {"miss", "sir", "professor"} | {"no", "ext", "apt", "approx", "vs", "jr"}
+ABBREVIATIONS = TITLES - {"miss", "sir", "professor"} | {"no", "ext", "apt", "approx", "vs", "jr", "op", "vol"}
 NUMBERS = frozenset(
     """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
     hundred thousand million dozen half twice""".split()
 )
 CLOCK = frozenset("am pm a.m. p.m. noon midday midnight o'clock".split())
+# "Under the sink" is a place, and "the sink" another.
+TELLING = frozenset(
+    "under behind beside near inside outside above below beneath between within every".split()
+)
 DAYS = frozenset("today tomorrow yesterday tonight weekend morning afternoon evening".split())
 
 _stemmer = functools.partial(Stemmer.Stemmer, "english", 0)  # one can't be shared by threads

@@ -1,5 +1,6 @@
 """Dialogues from templates, for what written ones hold too little of: crowds and long histories."""
 
+import itertools
 import random
 from collections.abc import Callable
 
@@ -38,6 +39,11 @@ _READ_BACKS = ["Got it, {owner} {thing} is {value}.", "So {who} has {thing} {val
 _MOVES = [
     "walked to", "went to", "hurried to", "is in", "drove to", "headed to", "returned to", "ran to",
     "came back to", "wandered over to", "moved to", "has gone to", "travelled to", "strolled into",
+    "trudged to", "went over to", "ventured into", "proceeded to", "is back in", "cycled to",
+]  # fmt: skip
+_RELATIONS = [
+    "is left of", "is right of", "is opposite", "is ahead of", "is uphill from", "is taller than",
+    "is downstream of", "is older than", "is north of", "is west of", "reports to", "sits with",
 ]  # fmt: skip
 _THEN = ["Then ", "Next, ", "Later ", "After lunch ", "And then ", "After that, ", ""]
 
@@ -109,5 +115,23 @@ def whereabouts(dice: random.Random) -> Row:
     return Row("whereabouts", [("user", each) for each in (*told, question)], where.get(who), [])
 
 
+def roles(dice: random.Random) -> Row:
+    """A chain of things in one relation, where only their order tells the roles apart."""
+    are_people = dice.random() < 0.5
+    chain = dice.sample(_NAMES if are_people else [f"the {place}" for place in _PLACES], 3)
+    relation, wh = dice.choice(_RELATIONS), "Who" if are_people else "What"
+    lines = [f"{one} {relation} {other}." for one, other in itertools.pairwise(chain)]
+    at, (verb, rest) = dice.randrange(3), relation.split(" ", 1)
+    if dice.random() < 0.5:
+        question, partner = f"{wh} {relation} {chain[at]}?", at - 1
+    elif verb == "is":
+        question, partner = f"{wh} is {chain[at]} {rest}?", at + 1
+    else:
+        question, partner = f"{wh} does {chain[at]} {verb[:-1]} {rest}?", at + 1
+    told = [("user", line[0].upper() + line[1:]) for line in dice.sample(lines, 2)]
+    answer = chain[partner].removeprefix("the ") if 0 <= partner < 3 else None
+    return Row("crossed", [*told, ("user", question)], answer, [])
+
+
 def generated_rows(count: int, dice: random.Random) -> list[Row]:
-    return [dice.choice([crowd, crowd, whereabouts])(dice) for _ in range(count)]
+    return [dice.choice([crowd, crowd, crowd, whereabouts, whereabouts, roles])(dice) for _ in range(count)]

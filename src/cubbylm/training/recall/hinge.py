@@ -12,7 +12,7 @@ UNIT = 1000
 """An exported score of this much is the margin that training asks for."""
 FOLDS = 4
 _PASSES = 20
-_RATE = 0.1
+_RATE = 0.06
 _DROPOUT = 0.15
 _DECAY = 0.02  # each pass; it keeps rare features small
 _LEAST_GROUPS = 3  # a feature that fewer groups have could only learn those by heart

@@ -18,7 +18,7 @@ from cubbylm.memory.answering import Admitted, judged
 from cubbylm.memory.questions import Question
 HOOK=lambda _:None
 Group = list[tuple[Sequence[str], float]]
-_GENERATED = 1500
+_GENERATED = 1800
 _OWN_REPEATS = 3  # a user's row counts this many times, so that its words can get weights
 _INEXACT, _MISS, _WRONG = 0.4, 1.0, 1.0
 _LINEAR_UNIT = UNIT * 3 // 10  # beside the trees, the plain weights count this much
