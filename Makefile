@@ -2,7 +2,7 @@
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: demo test bench weights
+.PHONY: demo test bench weights ranker
 
 demo: .venv/with-demo
 	$(BIN)/cubbylm demo
@@ -14,11 +14,14 @@ test: .venv/with-dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest
 
-bench: .venv/with-dev
+bench: .venv/with-bench
 	$(BIN)/python -m benchmarks.compare $(DATA)
 
 weights: .venv/with-dev
 	$(BIN)/python scripts/fit_default_weights.py $(DATA)/*/train.jsonl.gz
+
+ranker: .venv/with-dev
+	$(BIN)/cubbylm teach -o src/cubbylm/memory/ranker.json
 
 $(BIN)/pip:
 	python3 -m venv .venv

@@ -1,4 +1,5 @@
 import hashlib
+import itertools
 from collections import Counter
 
 import numpy as np
@@ -41,7 +42,7 @@ def test_prime_zeta_table_matches_its_published_hash():
 def test_predecessor_table_matches_a_plain_reference(seed):
     shape = Shape(8, 4, 4)
     ids, bigrams = zipf_bigrams(120, seed)
-    pairs, frequency = Counter(zip(ids[:-1], ids[1:], strict=True)), Counter(ids[1:])
+    pairs, frequency = Counter(itertools.pairwise(ids)), Counter(ids[1:])
     distances, fallback = shape.distances(), prime_zeta_table(120, shape).cells
     placed = {}
     for token in sorted(range(120), key=lambda token: (-frequency[token], token)):

@@ -42,7 +42,8 @@ def programs() -> Path:
     run(
         "g++", "-O3", "-march=native", "-DNDEBUG", "-DKENLM_MAX_ORDER=6", f"-I{source}",
         Path(__file__).with_name("scan.cc"), source / "lm/model.cc", "-o", build / "bin/scan",
-        build / "lib/libkenlm.a", build / "lib/libkenlm_util.a", "-lz", "-lbz2", "-llzma", "-pthread",
+        build / "lib/libkenlm.a", build / "lib/libkenlm_util.a",
+        "-lz", "-lbz2", "-llzma", "-pthread",
     )  # fmt: skip
     return build / "bin"
 
@@ -69,7 +70,7 @@ class KenLM:
         arpa.unlink()
 
     def measure(self, stride: int, loading: str = "read") -> dict[str, float]:
-        """Bits in all, seconds a query, and seconds and top-1 of a scan at every `stride`th token."""
+        """Bits in all, seconds a query, and time and top-1 of a scan at each `stride`th token."""
         figures = json.loads(run(programs() / "scan", self.path, self.dev, stride, loading))
         return figures | {"bits": -figures["log10"] * math.log2(10)}
 

@@ -21,9 +21,10 @@ class MemoryFileError(CubbyError):
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
     """Return `value` as an int, or refuse it. Kernels check no bounds, so callers must."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or getattr(value, "ndim", 0):
-        raise CubbyError(f"{name} must be a whole number, not {value!r}")
-    number = operator.index(value)
+    try:
+        number = operator.index(None if isinstance(value, bool) else value)  # type: ignore[arg-type]
+    except TypeError:
+        raise CubbyError(f"{name} must be a whole number, not {value!r}") from None
     if not least <= number <= most:
         raise CubbyError(f"{name} must be from {least:,} to {most:,}, not {number:,}")
     return number

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from cubbylm.compiled.jit import Array
 from cubbylm.errors import CubbyError, whole_number
+from cubbylm.memory.memory import Memory
 from cubbylm.parts import Parts
 from cubbylm.reader.scoring import token_bits
 from cubbylm.reader.steps import predict_all, start
@@ -51,9 +52,9 @@ class Model:
             **self.parts.notes,
         }
 
-    def session(self, messages: Document = ()) -> Session:
-        """A conversation that starts with these messages."""
-        session = Session(self.parts)
+    def session(self, messages: Document = (), memory: Memory | None = None) -> Session:
+        """A conversation that starts with these messages. Its facts go to `memory`, or its own."""
+        session = Session(self.parts, memory)
         for role, content in parse(messages).messages:
             session.add(role, content)
         return session

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from cubbylm.compiled.jit import Array
+from cubbylm.memory.memory import Fact
 
 
 class Suggestion(NamedTuple):
@@ -40,3 +41,32 @@ class Token(NamedTuple):
     votes: int
     total: int
     rivals: list[tuple[int, int]]  # the best ids of the step, with their votes
+
+
+class Reply(NamedTuple):
+    text: str
+    fact: Fact | None  # None unless the text was copied from one
+
+
+class Source(NamedTuple):
+    """A span of a session's message. The draft has the number after the last message."""
+
+    message: int
+    start: int
+    end: int
+
+
+class Support(NamedTuple):
+    """A suggestion, and the shares of its votes. They sum to 1."""
+
+    suggestion: Suggestion
+    contexts: float
+    pointer: float
+    slot: float
+    source: Source | None
+    cell: int  # of its first token
+
+
+class Evidence(NamedTuple):
+    cells: list[int]  # those opened for the word, nearest first
+    supports: list[Support]

@@ -6,48 +6,94 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cubbylm import writing
 from cubbylm.compiled.jit import Array
-from cubbylm.errors import whole_number
+from cubbylm.conversation import writing
+from cubbylm.conversation.explaining import explain
+from cubbylm.conversation.recalling import Slot, SlotPointer
+from cubbylm.conversation.replying import reply_to
+from cubbylm.conversation.transcript import Transcript
+from cubbylm.errors import CubbyError, whole_number
+from cubbylm.memory.memory import Memory
+from cubbylm.memory.ranker import WHOLE
 from cubbylm.parts import Parts
 from cubbylm.reader.state import Cursor
 from cubbylm.reader.steps import pushed, start, vote
-from cubbylm.results import Admitted, Suggestion, Token
+from cubbylm.results import Admitted, Evidence, Reply, Suggestion, Token
 from cubbylm.text.documents import checked_text, role_named
 from cubbylm.text.drafts import Draft
 from cubbylm.text.vocabulary import MARKS, SPEAKER_MARKS
 
 MOST_SUGGESTIONS = 100
 MOST_TOKENS = 1_000_000
+_LONGEST_REPLY = 40  # tokens
 
 
 class Session:
     """A conversation's state. Made by `Model.session`, for one thread at a time."""
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, memory: Memory | None = None) -> None:
+        if not isinstance(memory, Memory | None):
+            raise CubbyError(f"memory must be a cubbylm.Memory, not {type(memory).__name__}")
         self._parts = parts
         self._cursor = start(parts.reader)
         self._turn = "user"
         self._last_draft: tuple[str, str, Cursor] | None = None
+        self._slots = SlotPointer(memory) if memory else None
+        self._transcript = Transcript()
+        self._copied_reply: str | None = None
+
+    @property
+    def memory(self) -> Memory:
+        """The facts of this conversation."""
+        return self._pointer().memory
 
     def add(self, role: str, content: str) -> None:
-        """Append a finished message."""
-        role = role_named(role)
-        self._advance(self._parts.vocabulary.encode_message(role, checked_text(content)))
-        self._turn = _after(role)
+        """Append a finished message, and store the facts that it states."""
+        role, pointer = role_named(role), self._pointer()
+        is_copy = role != "user" and content == self._copied_reply
+        facts = [] if is_copy else pointer.memory.tell(content, role)
+        pointer.notice(facts)
+        self._transcript.add(role, content, facts)
+        self._advance(self._parts.vocabulary.encode_message(role, content))
+        self._turn, self._copied_reply = _after(role), None
 
     def suggest(self, draft: str = "", k: int = 3, role: str | None = None) -> list[Suggestion]:
         """Up to `k` whole words for the end of the draft. A final space asks for the next word."""
         k = whole_number("k", k, 1, MOST_SUGGESTIONS)
         words = writing.likely_words(self._parts, *self._read(draft, role), k)
+        if slot := self._slot(draft, role):
+            words = slot.mixed(draft, words, k)
         return [Suggestion(*word, chance / writing.CERTAIN) for word, chance in words.items()]
+
+    def explain(self, draft: str = "", k: int = 3, role: str | None = None) -> Evidence:
+        """The suggestions, the cells that were opened for them, and where their votes came from."""
+        suggestions = self.suggest(draft, k, role)
+        cursor, parsed = self._read(draft, role)
+        texts = [*self._transcript.texts(), parsed.settled[1:]]
+        return explain(self._parts, cursor, parsed, suggestions, self._slot(draft, role), texts)
 
     def complete(self, draft: str = "", role: str | None = None) -> str:
         """The rest of the phrase, for as long as the model is confident of it."""
         cursor, parsed = self._read(draft, role)
+        if recalled := self._recalled(draft, role):
+            return recalled
         lead = writing.finish_word(self._parts, cursor, parsed, None)
         tokens = writing.tokens_after(self._parts, cursor, parsed, lead, None, 0)
         return writing.confident_phrase(self._parts, tokens, lead)
+
+    def reply(self, seed: int | None = None) -> Reply:
+        """An answer to the last message. It joins the conversation only if you `add` it."""
+        self._catch_up()
+        role, message = self._transcript.last()
+
+        def draft(seed: int | None) -> str:
+            return "".join(token.text for token in self.generate("", _LONGEST_REPLY, seed))
+
+        reply = reply_to(self.memory, role, message, draft, seed)
+        if reply.fact:
+            self._pointer().shown.add(reply.fact)
+            self._copied_reply = reply.text
+        return reply
 
     def generate(
         self,
@@ -62,25 +108,28 @@ class Session:
         rivals = whole_number("rivals", rivals, 0, MOST_SUGGESTIONS)
         dice = None if seed is None else random.Random(whole_number("seed", seed, -(2**64), 2**64))
         cursor, parsed = self._read(draft, role)
-        lead = writing.finish_word(self._parts, cursor, parsed, dice)
+        lead = self._recalled(draft, role) or writing.finish_word(self._parts, cursor, parsed, dice)
         tokens = writing.tokens_after(self._parts, cursor.copy(), parsed, lead, dice, rivals)
         return itertools.islice(tokens, max_tokens)
 
     def push(self, token_id: int) -> None:
         """Append one id. The boundary mark starts a new document."""
         token = whole_number("a token id", token_id, 0, len(self._parts.vocabulary) - 1)
+        self._transcript.push(token)
         self._advance([token])
         if token < MARKS:
             self._turn = _after("user" if token == SPEAKER_MARKS["user"] else "assistant")
 
     def votes(self) -> Array:
         """Every id's votes to come next. A token's probability is its share of their sum."""
+        self._catch_up()
         board = self._parts.reader.board
         vote(self._parts.reader, self._cursor, board.filled.size)
         return self._cursor.votes[board.seats]
 
     def admitted(self, cells: int | None = None) -> Admitted:
         """The cells that the next step opens, their tokens, and the others the pointer admits."""
+        self._catch_up()
         board, cursor = self._parts.reader.board, self._cursor
         vote(self._parts.reader, cursor, self._parts.cells(cells))
         opened = cursor.cells[: cursor.step["cell_count"]]
@@ -90,12 +139,35 @@ class Session:
             opened, np.flatnonzero(on_board), np.flatnonzero(cursor.is_admitted(board) & ~on_board)
         )
 
+    def _pointer(self) -> SlotPointer:
+        self._slots = self._slots or SlotPointer(Memory())
+        return self._slots
+
+    def _slot(self, draft: str, role: str | None) -> Slot | None:
+        speaker = self._turn if role is None else role_named(role)
+        return self._slots.find(draft, speaker) if self._slots else None
+
+    def _recalled(self, draft: str, role: str | None) -> str:
+        """The rest of a stored value, if the gate gives it most of the votes."""
+        for space in ("", " "):
+            if (slot := self._slot(draft + space, role)) and 2 * slot.share > WHOLE:
+                return space + slot.rest(draft + space)
+        return ""
+
+    def _catch_up(self) -> None:
+        """What the memory has forgotten, the pointer must not copy: read the rest again."""
+        slots = self._slots
+        if slots and slots.is_stale() and self._transcript.redact(slots.memory.holds, slots.shown):
+            self._cursor = start(self._parts.reader)
+            self._advance(self._transcript.ids(self._parts.vocabulary))
+
     def _advance(self, ids: list[int]) -> None:
         self._last_draft = None
         pushed(self._parts.reader, self._cursor, ids)
 
     def _read(self, text: str, role: str | None) -> tuple[Cursor, Draft]:
         """The draft, and a cursor after its settled part. A keystroke reads only what is new."""
+        self._catch_up()
         vocabulary = self._parts.vocabulary
         role = self._turn if role is None else role_named(role)
         draft = Draft.of(checked_text(text))

@@ -7,8 +7,6 @@ import contextlib
 import json
 import math
 import mmap
-import os
-import secrets
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -16,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from cubbylm.atomic import replace_file
 from cubbylm.errors import ModelFileError
 
 VERSION = 1
@@ -42,7 +41,7 @@ def write_tensors(path: Path, tensors: Tensors, notes: Mapping[str, Any]) -> Non
     head = len(text).to_bytes(8, "little") + text
     body = [tensor.reshape(-1).data for _, tensor in ordered]
     signed = head.replace(_UNSIGNED.encode(), _checksum([head, *body]).encode(), 1)
-    _replace(path, [signed, *body])
+    replace_file(path, [signed, *body])
 
 
 def _checksum(parts: Iterable[bytes | memoryview]) -> str:
@@ -50,24 +49,6 @@ def _checksum(parts: Iterable[bytes | memoryview]) -> str:
     for part in parts:
         crc = zlib.crc32(part, crc)
     return f"{crc:08x}"
-
-
-def _replace(path: Path, parts: Iterable[bytes | memoryview]) -> None:
-    target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.cubby-draft")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            file.writelines(parts)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
 
 
 def is_tensor_file(path: Path) -> bool:

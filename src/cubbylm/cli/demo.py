@@ -60,6 +60,15 @@ def demo() -> None:
     _tell(session, "I'm Thessaly Okonkwo, and my order is ZX-48213.")
     _show_suggestions(session, "Nice to meet you, The", "I found order Z")
 
+    say("\nRecall")
+    session = model.session()
+    _tell(session, "Ana's locker is 47 and Ben's is 52.")
+    _tell(session, "You can reach me on +1 (202) 555-0147, by the way.")
+    _show_suggestions(session, "Ana's locker is ")
+    _ask(session, "Which locker is Ben's?", "What's my phone number?", "And Cara's locker?")
+    _tell(session, "Actually, Ben's locker is 18 now.")
+    _ask(session, "Which locker is Ben's?")
+
     say("\nCompletions")
     for draft in ("Hi! How are", "What are you stud", "It was nice talk"):
         say(f"  {draft}[{model.complete(draft, max_tokens=12)}]")
@@ -76,6 +85,12 @@ def demo() -> None:
 def _tell(session: "Session", message: str) -> None:
     session.add("user", message)
     say(f"  user: {message}")
+
+
+def _ask(session: "Session", *questions: str) -> None:
+    for question in questions:
+        session.add("user", question)
+        say(f"  user: {question:28}-> {session.reply().text}")
 
 
 def _show_suggestions(session: "Session", *drafts: str) -> None:

@@ -4,7 +4,7 @@ import importlib.util
 
 from cubbylm.errors import CubbyError
 
-_MODULES = {"demo": ["chitchat_dataset"]}
+_MODULES = {"demo": ["chitchat_dataset"], "lab": ["matplotlib"], "serve": ["fastapi", "uvicorn"]}
 
 
 def require(extra: str) -> None:

@@ -2,12 +2,13 @@
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from cubbylm import __version__
-from cubbylm.cli import demo, terminal, training, using
+from cubbylm.cli import chat, demo, lab, measuring, recall, terminal, training, using
 from cubbylm.errors import CubbyError
 
 app = typer.Typer(
@@ -16,9 +17,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (training.train, using.suggest, using.complete, using.score, using.info, demo.demo):
-    app.command()(command)
-app.command("eval")(using.evaluate)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "train": training.train,
+    "suggest": using.suggest,
+    "complete": using.complete,
+    "score": using.score,
+    "eval": measuring.evaluate,
+    "info": using.info,
+    "chat": chat.chat,
+    "memory": recall.memory,
+    "teach": recall.teach,
+    "demo": demo.demo,
+}
+for name, command in _COMMANDS.items():
+    app.command(name)(command)
+app.add_typer(lab.app, name="lab")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,8 +1,6 @@
 """`train`."""
 
-import os
 import re
-import sys
 import time
 from pathlib import Path
 from typing import Annotated
@@ -41,7 +39,7 @@ def train(
     """Train a model on text, JSON Lines, CSV or TSV, gzipped or not."""
     from cubbylm.training.pipeline import train as train_model
 
-    _check_output(output, paths)
+    options.check_output(output, paths)
     if not (sides := re.fullmatch(r"(\d{1,9})x(\d{1,9})", board)):
         raise CubbyError(f"a board is written like 16x16, not {board!r}")
     terminal.announce_compiling()
@@ -63,26 +61,3 @@ def train(
         terminal.say(
             f"Wrote {output}: {size:.1f} MB from {info['tokens']:,} tokens in {seconds:.1f} s"
         )
-
-
-def _check_output(output: Path, inputs: list[Path]) -> None:
-    """Fail now, not after the training."""
-    from cubbylm.tensorfile import is_tensor_file
-    from cubbylm.text.decoding import STANDARD_INPUT
-    from cubbylm.text.files import files_under
-
-    if not output.resolve().parent.is_dir():
-        raise CubbyError(f"cannot write {output}: there is no folder {output.parent}")
-    if not output.exists():
-        return
-    if not output.is_file():
-        raise CubbyError(f"cannot write {output}: it is not a file")
-    for path in inputs:
-        if path == STANDARD_INPUT:
-            read = [os.fstat(sys.stdin.fileno())]
-        elif path.is_dir():  # a model in the folder is skipped, not read
-            read = [] if is_tensor_file(output) else [file.stat() for file in files_under(path)]
-        else:
-            read = [path.stat()]
-        if any(os.path.samestat(output.stat(), each) for each in read):
-            raise CubbyError(f"cannot write {output}: it is one of the inputs")

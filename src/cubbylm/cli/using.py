@@ -1,4 +1,4 @@
-"""`suggest`, `complete`, `score`, `eval` and `info`."""
+"""`suggest`, `complete`, `score` and `info`."""
 
 import itertools
 from pathlib import Path
@@ -102,39 +102,6 @@ def score(
         terminal.say_json(total._asdict())
     elif not lines:
         terminal.say_fields({name: round(value, 4) for name, value in total._asdict().items()})
-
-
-def evaluate(
-    model: options.ModelPath,
-    paths: options.Paths,
-    cells: Annotated[int | None, Option(help="How many cells a step opens.")] = None,
-    lines: options.Lines = False,
-    column: options.Column = None,
-    role_column: options.RoleColumn = None,
-    group_column: options.GroupColumn = None,
-    json: options.Json = False,
-) -> None:
-    """Measure the model on text that it was not trained on."""
-    from cubbylm.evaluation.prediction import evaluate
-
-    loaded = options.open_model(model)
-    files = options.open_files(paths, lines, column, role_column, group_column)
-    with terminal.progress() as progress:
-        progress("Measuring")
-        figures = evaluate(loaded, list(files), cells)
-    options.note_skipped(files)
-    if json:
-        terminal.say_json(figures)
-        return
-    rate = {name: f"{value:.1%}" for name, value in figures.items()}
-    terminal.say_table([
-        ("tokens", f"{figures['tokens']:,}", ""),
-        ("bits per byte", f"{figures['bits_per_byte']:.3f}", ""),
-        ("top-1", rate["top1"], f"successor table {rate['successor_table_top1']}"),
-        ("top-3", rate["top3"], ""),
-        ("reach", rate["reach"], f"fixed list of 128 {rate['fixed_list_reach']}"),
-        ("keystroke savings", rate["keystroke_savings"], "with three suggestions"),
-    ])  # fmt: skip
 
 
 def info(model: options.ModelPath, json: options.Json = False) -> None:

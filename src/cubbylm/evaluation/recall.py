@@ -1,5 +1,6 @@
 """Grade recall on a panel: chats that each end in a question, with its answer or null."""
 
+import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -43,7 +44,15 @@ class Row(NamedTuple):
         return fact.value if fact else None
 
 
-def is_row(record: object) -> bool:
+def is_panel(path: Path) -> bool:
+    """By its first line. A pipe cannot be read twice, so it never is."""
+    with contextlib.suppress(CubbyError):
+        for line in filter(str.strip, read_lines(path) if path.is_file() else ()):
+            return _is_row(json_value(line, ""))
+    return False
+
+
+def _is_row(record: object) -> bool:
     return isinstance(record, dict) and {"messages", "answer"} <= record.keys()
 
 
@@ -59,7 +68,7 @@ def read_rows(path: Path) -> Iterator[Row]:
 
 
 def _row(record: Any) -> Row:
-    if not is_row(record) or not (messages := parse(record).messages):
+    if not _is_row(record) or not (messages := parse(record).messages):
         raise CubbyError('a recall row has "messages", which end in a question, and an "answer"')
     answer, distractors = record["answer"], record.get("distractors") or []
     if not isinstance(distractors, list) or isinstance(answer, list | dict):

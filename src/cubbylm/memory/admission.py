@@ -11,16 +11,6 @@ ADMITTED = 6
 _FOLLOWERS = 4
 _EQUALS = 4  # of the facts that share the same atoms, only the latest few can matter
 _COMMONEST = 24  # bits in a count of facts
-_LIKELY = {
-    "who": "name",
-    "when": "day clock number",
-    "what time": "clock number",
-    "what day": "day",
-    "how old": "number",
-    "how many": "number",
-    "how much": "money",
-    "how long": "duration length",
-}
 
 
 def admit(store: Store, question: Question) -> list[int]:
@@ -31,7 +21,7 @@ def admit(store: Store, question: Question) -> list[int]:
     """
     asked = {term.word.atom for term in question.terms}
     stand_ins = {each for atom in asked for each in english.RELATED.get(atom, ())}
-    hints = {"#" + family for family in _LIKELY.get(question.form, "").split()}
+    hints = {"#" + family for family in question.expected[:2]}
     known = store.atoms(asked | stand_ins | hints)
     weights = {
         prime: (_COMMONEST - min(facts.bit_length(), _COMMONEST - 1)) * (1 + (word in asked))

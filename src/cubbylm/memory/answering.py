@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cubbylm.memory.evidence import evidence
-from cubbylm.memory.matching import Stated, match
+from cubbylm.memory.matching import MISSING, Stated, match
 from cubbylm.memory.questions import Question
 from cubbylm.memory.ranker import Ranker, total
 from cubbylm.memory.spans import Choice, choices
@@ -50,9 +50,17 @@ def judged(
         if (scored := [(total(ranker.spans, one.fit + one.edges), one) for one in each.choices])
     ]
     leaders = [ranking[0][1] for _, ranking in rankings]
+    if not any(map(_is_on_topic, leaders)):
+        return
     for each, ranking in rankings:
         rivals = [leader for leader in leaders if leader is not ranking[0][1]]
         lead = ranking[0][0] - ranking[1][0] if ranking[1:] else 9 * _STEP
         yield each, ranking[0][1], evidence(question, ranking[0][1], rivals, lead // _STEP)
         if lead < 2 * _STEP:
             yield each, ranking[1][1], evidence(question, ranking[1][1], rivals, -1 - lead // _STEP)
+
+
+def _is_on_topic(choice: Choice) -> bool:
+    """To share only "my" with a question is not enough, if it names anything more."""
+    named = [each for each in choice.found if each.is_strong and each.term.role != "owner me"]
+    return not named or any(each.how != MISSING or each not in choice.unmet for each in named)

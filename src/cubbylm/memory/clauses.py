@@ -1,18 +1,21 @@
 """Cut a message into sentences, and a sentence into clauses that each say one thing."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from cubbylm.memory import english
 from cubbylm.memory.values import Span, family_of, shape_of
-from cubbylm.memory.words import CONTENT, PEOPLE, Word
+from cubbylm.memory.words import CONTENT, PEOPLE, Word, core_of
 
 LONGEST_CLAUSE = 40  # words and marks
 LONGEST_SENTENCE = 160
 _SEPARATORS = frozenset(",;—–-(|•")
 _VERBAL = frozenset({"be", "have", "aux", "verb", "not"})
 _ASKING = frozenset({"remind", "tell", "know", "ask", "asked", "idea"})
+_REQUEST = re.compile(r"(?:remind|tell|give|show) (?:me|us) (?!to$|that$)|i forg[oe]t (?!to$)")
+_DOUBT = re.compile(r"\b(?:wonder|whether|(?:ask|sure|know|check)\w* (?:me |us )?if\b)")
 _HEDGES = frozenset({"forget", "until", "till", "til"})  # "don't forget" and "not until" affirm
 
 
@@ -60,6 +63,8 @@ def _pieces(words: list[Word]) -> Iterator[Span]:
     for at in range(1, len(words)):
         word, since = words[at], words[first:at]
         is_joint = word.tag in ("and", "but") or word.text in _SEPARATORS
+        if word.text == "if" and _DOUBT.search(" ".join(each.text for each in (*since[-2:], word))):
+            continue
         is_retort = _rejects(words[at : at + 2]) and words[at - 1].tag in CONTENT
         is_cut = is_joint or is_retort or _runs_on(words, first, at)
         if (is_cut and not word.is_quoted) or len(since) == LONGEST_CLAUSE:
@@ -103,7 +108,7 @@ def _has_predicate(words: list[Word]) -> bool:
 
 def _stands_apart(before: list[Word], piece: list[Word], is_listing: bool) -> bool:
     opener = piece[0]
-    core = [word for word in piece if word.tag not in ("and", "but", "mark", "stop", "aside")]
+    core = core_of(piece)
     if not core or not any(word.atom or word.tag == "it" for word in before):
         return False
     if opener.text == ";" or _rejects(piece):
@@ -114,9 +119,11 @@ def _stands_apart(before: list[Word], piece: list[Word], is_listing: bool) -> bo
     if not (is_listing or _has_predicate(before)):  # "Ana and Ben ...", "For art, ..."
         has_number = any(word.tag == "number" for word in before[1:])
         return _repeats(before, core, opener) if not verbs else has_number and opener.tag != "and"
-    is_clause = len(core) > 2 or core[-1].tag != "verb" or verbs[0].tag != "verb" if verbs else False
-    is_noun = len(verbs) == 1 and core[0] in verbs and core[0].text == core[0].atom and len(core) < 3
-    return len(core) > 1 if is_clause and not is_noun else _repeats(before, core, opener)
+    # "Rice and bin bags", "... and pay 40": a word that could be a verb does not make a clause.
+    is_noun = len(core) < 3 and all(
+        word.tag == "verb" and (word is core[-1] or word.text == word.atom) for word in verbs
+    )
+    return len(core) > 1 if verbs and not is_noun else _repeats(before, core, opener)
 
 
 def _repeats(before: list[Word], core: list[Word], opener: Word) -> bool:
@@ -127,7 +134,10 @@ def _repeats(before: list[Word], core: list[Word], opener: Word) -> bool:
         return False
     rest = core[head + 1 :]
     prepositions = {word.text for word in before if word.tag == "prep"} - {"of"}
-    if any(word.text in prepositions or word.tag == "the" for word in rest) and rest[0].text != "of":
+    if (
+        any(word.text in prepositions or word.tag == "the" for word in rest)
+        and rest[0].text != "of"
+    ):
         return True
     families = [family_of(shape_of(word.text, word.tag)) for word in (*earlier[-2:], core[head])]
     values = {family_of(shape_of(word.text, word.tag)) for word in rest} - {"word", "name", "verb"}
@@ -140,13 +150,17 @@ def _repeats(before: list[Word], core: list[Word], opener: Word) -> bool:
 
 
 def _mood(words: list[Word]) -> str:
-    core = [word for word in words if word.tag not in ("and", "but", "mark", "stop", "aside")]
-    is_wondering = any(word.text in ("wonder", "wondering", "whether") for word in core)
-    if is_wondering or (len(core) > 1 and _asks(core, words[0].tag in ("and", "mark"))):
+    core, is_joined = core_of(words), words[0].tag in ("and", "mark")
+    is_doubted = _DOUBT.search(" ".join(word.text for word in words))
+    if is_doubted or (len(core) > 1 and _asks(core, is_joined)):
         return "asks"
-    is_denied = _rejects(words) or any(word.tag == "not" for word in words) or any(
-        (word.text, after.text) in (("no", "longer"), ("no", "idea")) or word.text == "nobody"
-        for word, after in itertools.pairwise(words)
+    is_denied = (
+        _rejects(words)
+        or any(word.tag == "not" for word in words)
+        or any(
+            (word.text, after.text) in (("no", "longer"), ("no", "idea")) or word.text == "nobody"
+            for word, after in itertools.pairwise(words)
+        )
     )
     return "denies" if is_denied and _HEDGES.isdisjoint(word.text for word in words) else "states"
 
@@ -158,6 +172,9 @@ def _asks(core: list[Word], is_joined: bool) -> bool:
         return not is_relative and (second.tag not in PEOPLE | {"it"} or first.text == "what")
     if first.tag in ("be", "aux") and not is_joined and first.text not in ("'s", "will"):
         return second.tag != "not" and second.tag != "prep"
+    opening = " ".join(word.text for word in core[:3])
+    if _REQUEST.match(opening):
+        return True
     is_indirect = any(word.text in _ASKING for word in core[:4])
     return is_indirect and any(word.tag == "wh" for word in core[1:6])
 

@@ -17,7 +17,9 @@ _DIMENSIONS = english.KIND_NAMES["metre"]
 def evidence(question: Question, choice: Choice, rivals: list[Choice], lead: int) -> set[str]:
     """`lead` is the span's over the fact's other spans, in steps."""
     (start, end), (first, last) = choice.span, choice.fact.value
-    default = "is" if (start, end) == (first, last) else "in" if start < last and first < end else "not"
+    default = (
+        "is" if (start, end) == (first, last) else "in" if start < last and first < end else "not"
+    )
     features = {
         *_at_least("sure", lead + 2, 7),
         f"default {default}",

@@ -18,7 +18,9 @@ def mentions(values: Iterable[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{choices})(?!\w)", re.IGNORECASE)
 
 
-def blanked(text: str, spans: Iterable[tuple[int, int]], spared: Collection[tuple[int, int]]) -> str:
+def blanked(
+    text: str, spans: Iterable[tuple[int, int]], spared: Collection[tuple[int, int]]
+) -> str:
     """Spaces in place of the spans, so that the offsets of other facts hold."""
     letters = list(text)
     for start, end in spans:
@@ -55,7 +57,9 @@ def erase(store: Store, entry: Entry, value: str) -> None:
         clauses[each.message].append(each.places[2:4])
     for number in touched:
         found = [match.span() for match in pattern.finditer(texts[number])]
-        store.set_message(number, blanked(texts[number], found + clauses[number], neighbours[number]))
+        store.set_message(
+            number, blanked(texts[number], found + clauses[number], neighbours[number])
+        )
 
     lent = {atom for each in values for atom in atoms_of(read_words(each, "user"))}
     for other in store.entries():
@@ -66,7 +70,7 @@ def erase(store: Store, entry: Entry, value: str) -> None:
 
 def _echoes(store: Store, other: Entry, forgotten: Entry, is_reply: bool) -> bool:
     """Whether a fact that holds the same value says the same thing. Ben's locker may be 47 too."""
-    if is_reply and store.message(other.message)[0] != "user":
-        return True
     ours, theirs = set(forgotten.slot), set(other.slot)
+    if store.message(other.message)[0] != "user" and (is_reply or ours & theirs - {"@user"}):
+        return True
     return ours <= theirs or (theirs <= ours and len(theirs) > 1)

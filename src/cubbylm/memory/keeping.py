@@ -50,7 +50,9 @@ def _add(store: Store, message: int, reading: Reading, earlier: Entry | None) ->
 def _corrected(store: Store, reading: Reading) -> Entry | None:
     """The fact that this one takes the place of."""
     corrects = is_correction(reading.own)
-    if (corrects or _has_one_value(reading)) and (same := store.holder(reading.key, reading.family)):
+    if (corrects or _has_one_value(reading)) and (
+        same := store.holder(reading.key, reading.family)
+    ):
         return same
     if not corrects:
         return None

@@ -28,6 +28,7 @@ class Fact(NamedTuple):
     speaker: str
     source: str  # the whole message
     span: tuple[int, int]
+    clause: tuple[int, int]  # the part of the source that states it
     slot: tuple[str, ...]  # the atoms that name it
     key: int  # the product of the primes of all its atoms
     id: int
@@ -59,7 +60,7 @@ class Memory:
         self.ranker = ranker
         self._store = Store(None if path is None else Path(path), checked_text(scope))
         self._discourse: Discourse | None = None
-        self._forgettings = 0
+        self._tellings = self._forgettings = 0
 
     def tell(self, text: str, speaker: str = "user") -> list[Fact]:
         """Store the facts that a message states, and return them."""
@@ -68,6 +69,7 @@ class Memory:
             raise CubbyError(f"a message to remember has at most {LONGEST_MESSAGE:,} characters")
         with self._store.transaction(writes=True):
             kept = keep(self._store, speaker, text, self._context().read(text, speaker))
+            self._tellings += 1
         return [_fact(entry, speaker, text) for entry in kept]
 
     def ask(self, question: str, speaker: str = "user") -> Fact | None:
@@ -79,15 +81,19 @@ class Memory:
         """What the question admits, best first. With `is_blank`, it is a statement to finish."""
         with self._store.transaction():
             asked = self.question(question, speaker, is_blank)
-            admitted = self.admitted(asked)
             atoms = self._store.atoms(term.word.atom for term in asked.terms)
+            is_new = is_blank and not asked.is_mostly(atoms)
+            admitted = [] if is_new else self.admitted(asked)
         answers = []
         for each, choice, features in judged(asked, admitted, self.ranker):
             key = each.entry.key
             shared = {word: prime for word, (prime, _) in atoms.items() if key % prime == 0}
             fact = _fact(each.entry, choice.fact.speaker, each.source, each.offsets(choice))
             answers.append(Answer(fact, self.ranker.verdict(features), shared))
-        return sorted(answers, key=lambda answer: (-answer.score, -answer.fact.id))
+        best: dict[int, Answer] = {}
+        for answer in sorted(answers, key=lambda answer: (-answer.score, -answer.fact.id)):
+            best.setdefault(answer.fact.id, answer)
+        return list(best.values())
 
     def facts(self) -> list[Fact]:
         """Those that nothing has replaced, oldest first."""
@@ -121,9 +127,10 @@ class Memory:
 
     # For sessions and for teaching the ranker.
 
-    def revision(self) -> tuple[int, int]:
-        """It changes whenever a fact may have been forgotten, here or by another process."""
-        return self._forgettings, self._store.outside_changes() if self._store.path else 0
+    def revision(self) -> tuple[int, int, int]:
+        """Numbers that move with each `tell`, each `forget`, and each write by another process."""
+        outside = self._store.outside_changes() if self._store.path else 0
+        return self._tellings, self._forgettings, outside
 
     def holds(self, fact: Fact) -> bool:
         """Whether it is still stored, current or not."""
@@ -168,4 +175,5 @@ class Memory:
 
 def _fact(entry: Entry, speaker: str, source: str, span: tuple[int, int] | None = None) -> Fact:
     start, end = span or entry.places[4:]
-    return Fact(source[start:end], speaker, source, (start, end), entry.slot, entry.key, entry.number)
+    places = (start, end), entry.places[2:4]
+    return Fact(source[start:end], speaker, source, *places, entry.slot, entry.key, entry.number)

@@ -1,7 +1,7 @@
 """Read a question, or the start of a statement, as the terms that a fact must account for."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from cubbylm.memory import english
@@ -13,7 +13,8 @@ _MOST_TERMS = 12
 # Talk about the asking, which says nothing of what is asked.
 _PREAMBLE = re.compile(
     r"""\b(?:(?:can|could|would|will|do|did)\ (?:you|u)\ (?:please\ |still\ |happen\ to\ )?
-        (?:remind|tell|give|remember|recall|know|have|confirm|repeat|check|say|read|find)(?:\ me|\ us)?
+        (?:remind|tell|give|remember|recall|know|have|confirm|repeat|check|say|read|find)
+        (?:\ me|\ us)?
     | (?:remind|tell|give|show|read|gimme)\ (?:me|us)(?:\ back)? | (?:you\ )?(?:remember|recall)
     | (?:did\ )?(?:i|we|you)\ (?:say|said|tell\ you|told\ you|mention|mentioned|give\ you|gave\ you)
     | i\ (?:\S+\ ){0,2}(?:forget|forgot|forgotten|forgetting|remember|wonder|recall)
@@ -25,6 +26,26 @@ _PREAMBLE = re.compile(
 )
 _GENERAL = english.stems("number name call time day date go take use put need like come way")
 _MEASURES = frozenset("much many long old far big tall high heavy often wide deep fast".split())
+
+
+_QUANTITIES = "money number duration length weight volume temperature speed data"
+_EXPECTED = {
+    "who": "name text",
+    "whose": "name text",
+    "where": "name text address number link",
+    "when": "day clock number",
+    "what time": "clock number",
+    "what day": "day",
+    "why": "text",
+    "how old": "number duration",
+    "how many": _QUANTITIES.removeprefix("money"),
+    "how much": _QUANTITIES,
+    "how long": "duration length number day clock",
+    "how far": "length duration",
+    "how heavy": "weight",
+    "how fast": "speed",
+    **dict.fromkeys(("how tall", "how high", "how wide", "how deep"), "length number"),
+}
 
 
 class Term(NamedTuple):
@@ -39,18 +60,36 @@ class Question(NamedTuple):
     form: str  # "who", "how much" and so on; "blank" for a statement to finish
     gap: str  # where the answer stands: as the subject, or under a preposition
     tense: str
-    is_direct: bool  # it surely asks for a value
+    is_asked: bool  # and not stated
+
+    @property
+    def wants_value(self) -> bool:
+        """Unlike "how are you?" and "do you like dogs?"."""
+        is_about = any(term.word.tag in CONTENT for term in self.terms)
+        return self.is_asked and is_about and self.form not in ("how", "whether")
+
+    def is_mostly(self, atoms: Container[str]) -> bool:
+        """Whether all of its terms but one are among these, and a word of content is."""
+        known = [term for term in self.terms if term.word.atom in atoms]
+        return len(known) + 1 >= len(self.terms) and any(t.word.tag in CONTENT for t in known)
+
+    @property
+    def expected(self) -> list[str]:
+        """The families of value that could answer it, if its form says."""
+        return _EXPECTED.get(self.form, "").split()
 
 
 def read_question(
     text: str, speaker: str, referent: Callable[[str], tuple[str, ...]], is_blank: bool = False
 ) -> Question:
     said = list(sentences(read_words(text[-LONGEST_QUESTION:], speaker)))
+    asking = [] if is_blank else [at for at, words in enumerate(said) if _asks(words)]
     if is_blank:
         words = said[-1][clauses(said[-1])[-1].first :] if said else []
         words = [] if words and words[-1].tag == "stop" else words
     else:
-        words = _asked(said)
+        words = _asked(said, asking[-1] if asking else len(said) - 1) if said else []
+    said_in_full = words
     words = _without_preamble(words[-LONGEST_CLAUSE:])
     wh = next((at for at, word in enumerate(words) if word.tag == "wh"), None)
     terms: dict[str, Term] = {}
@@ -64,23 +103,19 @@ def read_question(
         elif word.atom and role:
             terms.setdefault(word.atom, Term(word, role, governor(words, at), is_owner(words, at)))
     form = "blank" if is_blank else _form(words, wh)
-    is_past = any(word.text in ("was", "were", "did") for word in words)
+    if form == "bare" and words == said_in_full and words and words[0].tag in ("be", "aux"):
+        form = "whether"
+    tense = "past" if any(word.text in ("was", "were", "did") for word in words) else "now"
     gap = _gap(words, None if is_blank else wh)
-    return Question(
-        list(terms.values())[:_MOST_TERMS], form, gap, "past" if is_past else "now", wh is not None
-    )
+    return Question(list(terms.values())[:_MOST_TERMS], form, gap, tense, bool(asking))
 
 
-def _asked(said: list[list[Word]]) -> list[Word]:
-    """The last sentence that asks; with the one before, if it leans on that."""
-    if not said:
-        return []
-    asking = [
-        at
-        for at, words in enumerate(said)
-        if any(clause.mood == "asks" for clause in clauses(words))
-    ]
-    at = asking[-1] if asking else len(said) - 1
+def _asks(words: list[Word]) -> bool:
+    return any(clause.mood == "asks" for clause in clauses(words))
+
+
+def _asked(said: list[list[Word]], at: int) -> list[Word]:
+    """The asking part of a sentence; with the one before, if it leans on that."""
     words = said[at]
     wh = next((n for n, word in enumerate(words) if word.tag == "wh"), 0)
     commas = [n for n in range(wh) if words[n].text in ",;:—-"]

@@ -1,14 +1,16 @@
 """The learned integer weights of recall. A score is the sum of its features' weights."""
 
 import bisect
+import contextlib
 import functools
 import json
 from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from cubbylm.errors import CubbyError
+from cubbylm.memory.forest import Forest
 
 FORMAT = "cubbylm ranker 1"
 SHIPPED = Path(str(resources.files("cubbylm.memory") / "ranker.json"))
@@ -16,8 +18,6 @@ WHOLE = 1 << 16
 
 
 Weights = dict[str, int]
-Tree: TypeAlias = "int | list[Any]"
-"""A score, or [feature, the tree for when it is absent, the tree for when it is present]."""
 
 
 def total(weights: Weights, features: Iterable[str]) -> int:
@@ -28,38 +28,30 @@ class Ranker(NamedTuple):
     values: Weights  # which span of a clause is its value
     spans: Weights  # which span of a fact answers a question
     facts: Weights  # how much better than no answer a fact is,
-    trees: list[Tree]  # together with these
+    forest: Forest  # together with this
     margins: list[int]  # the gate's steps, rising
     shares: list[int]  # out of WHOLE; one more than there are steps
 
     def verdict(self, features: set[str]) -> int:
-        score = total(self.facts, features)
-        for node in self.trees:
-            while isinstance(node, list):
-                node = node[1 + (node[0] in features)]
-            score += node
-        return score
+        return total(self.facts, features) + self.forest.score(features)
 
     def gate(self, margin: int) -> int:
         """The share of the votes that a slot takes when its score is `margin` above no answer."""
         return self.shares[bisect.bisect(self.margins, margin)]
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **self._asdict()}, indent=0, sort_keys=True) + "\n"
+        fields = {"format": FORMAT, **self._asdict(), "forest": self.forest.trees}
+        return json.dumps(fields, separators=(",", ":")) + "\n"
 
     @classmethod
     def read(cls, path: Path) -> "Ranker":
-        try:
+        with contextlib.suppress(
+            ValueError, LookupError, TypeError, AttributeError, RecursionError
+        ):
             fields = json.loads(path.read_bytes())
-            is_ours = fields.pop("format") == FORMAT
-            ranker = cls(**fields)
-            numbers = [*ranker.facts.values(), *ranker.margins, *ranker.shares]
-            if is_ours and len(ranker.shares) == len(ranker.margins) + 1:
-                if all(type(number) is int for number in numbers):
-                    return ranker
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            pass
-        raise CubbyError(f"{path} is not a ranker that `cubbylm teach` wrote")
+            if fields.pop("format") == FORMAT:
+                return cls(**fields | {"forest": Forest(fields["forest"])})
+        raise CubbyError(f"{path} is not a ranker that this version's `cubbylm teach` wrote")
 
 
 @functools.cache

@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cubbylm.memory import english
-from cubbylm.memory.clauses import Clause, clauses, is_correction, sentences
+from cubbylm.memory.clauses import Clause, clauses, sentences
 from cubbylm.memory.ranker import Ranker, total
 from cubbylm.memory.values import Span, family_of, kind_of, spans_in, value_features
-from cubbylm.memory.words import CONTENT, Word, is_owner, read_words
+from cubbylm.memory.words import CONTENT, Word, core_of, is_owner, read_words
 
 # How a clause came by an atom that it does not say: through a pronoun, by leaving it understood,
 # from earlier in its sentence, or from a sentence just before.
 MEANT, KEPT, SHARED, NEARBY = "meant", "kept", "shared", "nearby"
 _REMEMBERED = 12  # clauses
 _LONGEST_LOAN = 12  # atoms
-_NAMELESS = english.CHANGES | english.stems("make remember note say think know turn go need keep set use one")
+_NAMELESS = english.CHANGES | english.stems(
+    "make remember note say think know turn go need keep set use one"
+)
 
 
 class Reading(NamedTuple):
@@ -193,8 +195,10 @@ def _lacks_attribute(own: list[Word]) -> bool:
 
 def _lacks_subject(own: list[Word]) -> bool:
     """ "... and leaves at six"."""
-    core = [word for word in own if word.tag not in ("and", "but", "mark", "aside")]
-    return bool(core) and (core[0].tag in ("verb", "be", "have") or core[0].text in ("who", "which"))
+    core = core_of(own)
+    return bool(core) and (
+        core[0].tag in ("verb", "be", "have") or core[0].text in ("who", "which")
+    )
 
 
 def _person(reading: Reading, wanted: str) -> tuple[str, ...]:
@@ -217,9 +221,13 @@ def _person(reading: Reading, wanted: str) -> tuple[str, ...]:
         return reading.subject if is_mine and not is_known else ()
     # "My roommate is Kenji" and "my sister Ada" name one person twice.
     first = people[0]
+    if is_owner(own, own.index(first)):
+        return tuple(word.atom for word in own[: own.index(first) + 1][-2:] if word.atom)
     is_described = first.atom in reading.subject or any(word.tag == "be" for word in own)
     named = [word.atom for word in people if word.tag == "name" and word in reading.value_words]
-    described = reading.subject if is_described and len(reading.subject) < 5 else ()
+    owners = {word.atom for at, word in enumerate(own) if is_owner(own, at) and word.tag != "me"}
+    owners |= {atom for atom, how in reading.borrowed.items() if how == MEANT}
+    described = [atom for atom in reading.subject[:5] if is_described and atom not in owners]
     is_equated = bool(named) and not any(word.tag in ("prep", "verb") for word in own)
     at = own.index(first)
     beside = [word.atom for word in own[max(at - 2, 0) : at + 2] if word.tag in ("name", "word")]
@@ -236,10 +244,20 @@ def _thing(reading: Reading, is_plural: bool) -> tuple[str, ...]:
     own = reading.own
     if is_plural and any(word.tag == "and" for word in own[1:]) and len(reading.subject) > 1:
         return reading.subject
-    opener = next((word for word in own if word.tag not in ("and", "but", "mark", "aside")), own[0])
-    is_agent = opener.tag in ("verb", "have", "be") or opener.text in ("i", "we", "you", "im", "ive")
+    opener = (core_of(own) or own)[0]
+    is_agent = opener.tag in ("verb", "have", "be") or opener.text in (
+        "i",
+        "we",
+        "you",
+        "im",
+        "ive",
+    )
     is_person = opener.text in english.GENDERS or english.gender(opener.text)
-    if reading.subject and not is_agent and not (is_person and not is_owner(own, own.index(opener))):
+    if (
+        reading.subject
+        and not is_agent
+        and not (is_person and not is_owner(own, own.index(opener)))
+    ):
         return reading.subject
     things = [word.atom for word in own if word.tag in ("word", "name")]
     meant = [atom for atom, how in reading.borrowed.items() if how == MEANT]

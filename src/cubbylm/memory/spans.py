@@ -90,6 +90,10 @@ def _choice(
     ]
     fit += {f"asks {form} gets a {each}" for each in english.KINDS.get(inside[-1].text, ())}
 
+    if question.expected:
+        fit.append(f"expected {family_of(kind) in question.expected}")
+        fit.append(f"expected first {family_of(kind) == question.expected[0]}")
+
     unmet = []
     for each in found:
         role, atom = each.term.role, each.term.word.atom
@@ -97,14 +101,21 @@ def _choice(
         if atom in names:
             fit += [f"is a {role} {each.is_met}", "is the kind"]
         elif atom in _KIND_WORDS:
-            fit += [f"is no {role} {each.is_met}", f"is no {atom}"]
+            fit += [
+                f"is no {role} {each.is_met}",
+                f"is no {atom}",
+                f"is not the kind {family_of(kind)}",
+            ]
         if not each.is_met and atom not in names:
             unmet.append(each)
         if each.places:
             fit += _bearing(words, each, span, kind, question.gap)
 
     spare = [
-        (words[at], place if "apart" not in place else f"{place} {'early' if at < start else 'late'}")
+        (
+            words[at],
+            place if "apart" not in place else f"{place} {'early' if at < start else 'late'}",
+        )
         for at, place in places.items()
         if not start <= at < end
     ]

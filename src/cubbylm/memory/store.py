@@ -85,7 +85,9 @@ class Store:
             os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
         with self._explained():
             name = path.absolute() if path else ":memory:"
-            self._db = sqlite3.connect(name, _PATIENCE, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                name, _PATIENCE, isolation_level=None, check_same_thread=False
+            )
             self._db.execute("PRAGMA secure_delete = ON")
         with self.transaction():
             is_new = self._is_new()
@@ -99,7 +101,9 @@ class Store:
         if application != _APPLICATION and self._one("SELECT count(*) FROM sqlite_master"):
             raise MemoryFileError(f"{self.path} is a database, but not a CubbyLM memory")
         if application == _APPLICATION and version > VERSION:
-            raise MemoryFileError(f"{self.path} has schema version {version}; it needs a newer CubbyLM")
+            raise MemoryFileError(
+                f"{self.path} has schema version {version}; it needs a newer CubbyLM"
+            )
         return application != _APPLICATION
 
     @contextlib.contextmanager
@@ -141,10 +145,14 @@ class Store:
 
     def message(self, number: int) -> tuple[str, str]:
         """Its speaker and text."""
-        return self._db.execute("SELECT speaker, text FROM messages WHERE id = ?", (number,)).fetchone()
+        return self._db.execute(
+            "SELECT speaker, text FROM messages WHERE id = ?", (number,)
+        ).fetchone()
 
     def messages(self) -> list[tuple[int, str]]:
-        return self._db.execute("SELECT id, text FROM messages WHERE scope = ?", (self.scope,)).fetchall()
+        return self._db.execute(
+            "SELECT id, text FROM messages WHERE scope = ?", (self.scope,)
+        ).fetchall()
 
     def set_message(self, number: int, text: str) -> None:
         """A message that no fact needs is deleted."""
@@ -157,7 +165,9 @@ class Store:
 
     def entries(self, condition: str = "1", *values: object, last: int = -1) -> list[Entry]:
         """Those that meet an SQL condition, oldest first; with `last`, only that many."""
-        query = f"SELECT {_COLUMNS} FROM facts WHERE scope = ? AND {condition} ORDER BY id DESC LIMIT ?"
+        query = (
+            f"SELECT {_COLUMNS} FROM facts WHERE scope = ? AND {condition} ORDER BY id DESC LIMIT ?"
+        )
         rows = self._db.execute(query, (self.scope, *values, last)).fetchall()
         return [Entry.of(row) for row in reversed(rows)]
 
@@ -182,8 +192,8 @@ class Store:
         primes = [self._register(atom) for atom in dict.fromkeys(atoms)]
         key = math.prod(primes)
         row = (
-            self.scope, entry.message, json.dumps(entry.places), "\t".join(entry.slot), entry.family,
-            json.dumps(entry.borrowed), _packed(key), entry.line or None, entry.state,
+            self.scope, entry.message, json.dumps(entry.places), "\t".join(entry.slot),
+            entry.family, json.dumps(entry.borrowed), _packed(key), entry.line or None, entry.state,
         )  # fmt: skip
         query = "INSERT INTO facts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         number = self._db.execute(query, row).lastrowid or 0
@@ -195,7 +205,9 @@ class Store:
 
     def remove(self, entries: Iterable[Entry]) -> None:
         numbers = json.dumps([entry.number for entry in entries])
-        self._db.execute("DELETE FROM facts WHERE id IN (SELECT value FROM json_each(?))", (numbers,))
+        self._db.execute(
+            "DELETE FROM facts WHERE id IN (SELECT value FROM json_each(?))", (numbers,)
+        )
         self._unpost("fact IN (SELECT value FROM json_each(?))", numbers)
 
     def disown(self, entry: Entry, atoms: set[str]) -> None:

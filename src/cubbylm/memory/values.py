@@ -92,7 +92,9 @@ def spans_in(words: list[Word], first: int, end: int) -> Iterator[Span]:
     spans: dict[Span, None] = {}
     for start in range(first, end):
         if words[start].tag in CONTENT and not is_glued(words, start):
-            for last in range(start, min(start + LONGEST_VALUE * (1 + words[start].is_quoted), end)):
+            for last in range(
+                start, min(start + LONGEST_VALUE * (1 + words[start].is_quoted), end)
+            ):
                 word = words[last]
                 if word.tag in ("be", "aux", "wh") or (word.text in ";=" and not word.is_quoted):
                     break
@@ -112,6 +114,7 @@ def is_glued(words: list[Word], at: int) -> bool:
     is_counted = words[at - 1].tag == "number" and before not in ("clock", "money", *_UNITS)
     return (
         (is_counted and here in (*_UNITS, "clock", "month") and words[at].tag != "number")
+        or (here == "'s" and after in ("edge", ","))
         or (before == "clock" and words[at].text in english.CLOCK)
         or (before == "duration" == after and here == "number")
         or (before == "money" and here in _PER and after in _UNITS)

@@ -70,6 +70,7 @@ def read_words(text: str, speaker: str) -> list[Word]:
         if is_quoted and tag not in CONTENT:  # a quotation's grammar is not the sentence's
             tag = "word" if texts[at][-1].isalpha() else "mark"
         atom = english.stem(texts[at].lstrip("#")) if tag in CONTENT else ""
+        atom = "job" if texts[max(at - 1, 0) : at + 1] == ["a", "living"] else atom
         atom = party(tag, speaker) if tag in PEOPLE else atom
         words.append(Word(start, end, texts[at], tag, atom, is_capital, is_quoted))
     return words
@@ -137,6 +138,11 @@ def _is_initial(word: Word, after: str) -> bool:
     """As in "J. K. Okafor" and "310 W. Juniper Ave", but not in "Hall B. The lift is broken"."""
     is_plain = after in english.TAGS or english.stem(after) in english.VERBS
     return word.is_capital and len(word.text) == 1 and not is_plain and after not in english.KINDS
+
+
+def core_of(words: list[Word]) -> list[Word]:
+    """Without joints, marks and asides."""
+    return [word for word in words if word.tag not in ("and", "but", "mark", "stop", "aside")]
 
 
 def governor(words: list[Word], at: int) -> str:

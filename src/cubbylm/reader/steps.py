@@ -7,6 +7,7 @@ from cubbylm.reader.mixture import push, read, row_votes
 from cubbylm.reader.ranking import admit, rank, tally
 from cubbylm.reader.scout import read_scouted, send_scout
 from cubbylm.reader.state import Cursor, Reader
+from cubbylm.reader.weights import KINDS, RECENT
 from cubbylm.text.vocabulary import BOUNDARY
 
 
@@ -56,6 +57,20 @@ def predict_all(
         if best.shape[1]:
             tally(reader, cursor)
             rank(reader, cursor, best[at])
+
+
+@kernel
+def attribute_all(reader: Reader, cursor: Cursor, ids: Array, found: Array) -> None:
+    """Push the ids, writing for each its votes, the pointer's part, and its source's distance."""
+    step = cursor.step
+    for at in range(len(ids)):
+        read(reader, cursor)
+        found[at, 0] = row_votes(reader, cursor, ids[at], step.scratch)
+        for kind in range(RECENT, KINDS):
+            found[at, 1] += step.worth[kind] * step.scratch[kind]
+        for copy in step.copies[: step.copy_counts[0]]:
+            found[at, 2] += copy.distance * (copy.token == ids[at])
+        push(reader, cursor, ids[at])
 
 
 @kernel

@@ -99,7 +99,9 @@ def fit(seen: Observations, start: Weights, cues: int = CUES) -> Weights:
 
 
 @offline
-def _mix(seen: Observations, weights: Weights, at: int, rows: Array) -> tuple[np.float32, np.float32]:
+def _mix(
+    seen: Observations, weights: Weights, at: int, rows: Array
+) -> tuple[np.float32, np.float32]:
     """Write a step's row weights. Returns the mixture's vote for the true token, and its total."""
     for kind in range(KINDS):
         rows[kind] = weights.buckets[seen.buckets[at, kind], kind]

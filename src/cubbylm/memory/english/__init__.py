@@ -23,10 +23,10 @@ _GRAMMAR = {
     "me": "i me my mine myself we us our ours im ive i'm",
     "you": "you your yours youre u ur",
     "it": """he him his hes she her hers shes it its they them their theirs theyre thats""",
-    "aside": """actually now instead correction sorry oops wait no nope yes yeah yep ok okay oh ah um
-        hmm well hey hi hello thanks thank please pls btw fyi just also too really very quite still
-        already again anyway anyways apparently basically currently usually always exactly only
-        there here both all ever even maybe probably definitely finally afterwards later
+    "aside": """actually now instead correction sorry oops wait no nope yes yeah yep ok okay oh ah
+        um hmm well hey hi hello thanks thank please pls btw fyi just also too really very quite
+        still already again anyway anyways apparently basically currently usually always exactly
+        only there here both all ever even maybe probably definitely finally afterwards later
         meanwhile noted sure lol haha ugh anymore ones someone somebody something anyone anything
         somewhere itself himself herself mostly honestly obviously luckily sadly weirdly oddly""",
 }
@@ -36,11 +36,11 @@ GENDERS = dict.fromkeys(("he", "him", "his", "hes"), "male")
 GENDERS |= dict.fromkeys(("she", "her", "hers", "shes"), "female")
 PLURALS = frozenset("they them their theirs theyre".split())
 TITLES = frozenset("mr mrs ms miss dr prof professor sir st mt".split())
-ABBREVIATIONS = TITLES - {"miss", "sir", "professor"} | {"no", "ext", "apt", "approx", "vs", "jr", "op", "vol"}
+ABBREVIATIONS = frozenset("mr mrs ms dr prof st mt no ext apt approx vs jr op vol".split())
 NUMBERS = frozenset(
-    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
-    hundred thousand million dozen half twice""".split()
+    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty
+    ninety hundred thousand million dozen half twice""".split()
 )
 CLOCK = frozenset("am pm a.m. p.m. noon midday midnight o'clock".split())
 # "Under the sink" is a place, and "the sink" another.

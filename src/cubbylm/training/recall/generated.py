@@ -14,9 +14,11 @@ _NAMES = sorted(
 )
 _THINGS = """locker desk seat badge room bay gate table shelf bunk tent pager cabin ticket bib crate
     hook lane booth extension account policy invoice voucher""".split()
+_NUMBERED = ["Customer {}", "user{}", "Unit {}", "Team {}", "Client{}", "guest {}", "Flat {}"]
+_MEASURED = [("weighs", "kg"), ("holds", "litres"), ("takes", "minutes"), ("costs", "euros")]
 _COMPOUNDS = "member gym door bike order booking staff library parking loyalty garage alarm".split()
-_PLACES = """cellar porch barn library studio attic canteen lobby yard chapel workshop harbour market
-    pantry orchard gym balcony clinic depot terrace""".split()
+_PLACES = """cellar porch barn library studio attic canteen lobby yard chapel workshop harbour
+    market pantry orchard gym balcony clinic depot terrace""".split()
 _STATEMENTS = [
     "{owner} {thing} is {value}.", "{owner} {thing} is {value}", "{owner} {thing}: {value}",
     "{who} has {thing} {value}.", "{value} is {owner} {thing}.", "The {thing} of {who} is {value}.",
@@ -35,7 +37,11 @@ _QUESTIONS = [
     "Remind me of {owner} {thing}.", "Tell me the {thing} for {who}.",
 ]  # fmt: skip
 _NOT_FACTS = ["Is {owner} {thing} {value}?", "{owner} {thing} is not {value}."]
-_READ_BACKS = ["Got it, {owner} {thing} is {value}.", "So {who} has {thing} {value}.", "{value}, noted."]
+_READ_BACKS = [
+    "Got it, {owner} {thing} is {value}.",
+    "So {who} has {thing} {value}.",
+    "{value}, noted.",
+]
 _MOVES = [
     "walked to", "went to", "hurried to", "is in", "drove to", "headed to", "returned to", "ran to",
     "came back to", "wandered over to", "moved to", "has gone to", "travelled to", "strolled into",
@@ -67,6 +73,9 @@ def crowd(dice: random.Random) -> Row:
     things = dice.sample(_THINGS, dice.randint(1, 3))
     if dice.random() < 0.25:
         people = [f"{people[0]} {made_up_name(dice)}", f"{people[0]} {people[1]}", people[-1] + "a"]
+    elif dice.random() < 0.25:
+        sort = dice.choice(_NUMBERED)
+        people = [sort.format(number) for number in dice.sample(range(1, 10), len(people))]
     if dice.random() < 0.25:
         things = [f"{each} {things[0]}" for each in dice.sample(_COMPOUNDS, 2)]
     value, known, messages, said = _values(dice), {}, [], []
@@ -96,14 +105,48 @@ def crowd(dice: random.Random) -> Row:
     return Row("crowd", [*messages, question], answer, [each for each in said if each != answer])
 
 
+def numbered(dice: random.Random) -> Row:
+    """Things known by a number, which is no value."""
+    thing, (verb, unit), value = dice.choice(_THINGS), dice.choice(_MEASURED), _values(dice)
+    owner = dice.choice(["", "", made_up_name(dice) + "'s "])
+    names = [f"{owner}{thing} {number}" for number in dice.sample(range(1, 400), 4)]
+    known = {name: f"{value()} {unit}" for name in names[1:]}
+    told = [("user", f"{name[0].upper()}{name[1:]} {verb} {each}.") for name, each in known.items()]
+    asked = dice.choice(names)
+    question = f"{dice.choice(['What', 'How much'])} does {asked} {verb[:-1]}?"
+    answer = known.pop(asked, None)
+    return Row("numbered", [*told, ("user", question)], answer, list(known.values()))
+
+
+def speakers(dice: random.Random) -> Row:
+    """ "My" and "your" change their meaning with the speaker."""
+    things, value, known, told = dice.sample(_THINGS, 2), _values(dice), {}, []
+    slots = list(itertools.product(("user", "assistant", made_up_name(dice)), things))
+
+    def phrase(speaker: str, owner: str, thing: str) -> str:
+        whose = "my" if owner == speaker else "your" if owner.islower() else owner + "'s"
+        return f"{whose} {thing}"
+
+    for slot in dice.sample(slots, dice.randint(1, 4)):
+        speaker, known[slot] = dice.choice(["user", "assistant"]), value()
+        told.append((speaker, f"{phrase(speaker, *slot).capitalize()} is {known[slot]}."))
+    speaker, slot = dice.choice(["user", "user", "assistant"]), dice.choice([*slots, *known])
+    answer = known.pop(slot, None)
+    question = f"{dice.choice(['What is', 'Tell me'])} {phrase(speaker, *slot)}?"
+    return Row("speakers", [*told, (speaker, question)], answer, list(known.values()))
+
+
 def whereabouts(dice: random.Random) -> Row:
     """People come and go, alone or in pairs. The latest place is asked for."""
-    people, where, lines = dice.sample(_NAMES, dice.randint(2, 5)), {}, []
+    people, lines = dice.sample(_NAMES, dice.randint(2, 5)), []
+    where: dict[str, str] = {}
     for _ in range(dice.randint(2, 8)):
         party = dice.sample(people, 1 + (dice.random() < 0.3))
         pronoun = "he" if english.gender(party[0].lower()) == "male" else "she"
         subjects = [" and ".join(party)]
-        subjects += [dice.choice(_THEN) + ("they" if party[1:] else pronoun)] * (dice.random() < 0.3)
+        subjects += [dice.choice(_THEN) + ("they" if party[1:] else pronoun)] * (
+            dice.random() < 0.3
+        )
         for subject in subjects:
             place, move = dice.choice(_PLACES), dice.choice(_MOVES)
             move = move.replace("is ", "are ").replace("has ", "have ") if party[1:] else move
@@ -134,4 +177,5 @@ def roles(dice: random.Random) -> Row:
 
 
 def generated_rows(count: int, dice: random.Random) -> list[Row]:
-    return [dice.choice([crowd, crowd, crowd, whereabouts, whereabouts, roles])(dice) for _ in range(count)]
+    makers = [crowd] * 5 + [whereabouts] * 3 + [roles, roles, speakers, speakers, numbered]
+    return [dice.choice(makers)(dice) for _ in range(count)]

@@ -82,7 +82,7 @@ def descend(choices: Packed, groups: Array, size: int, seed: int) -> Array:
             scale = kept[np.random.randint(size) :]
             first, end = choices.group_ends[group], choices.group_ends[group + 1]
             least = choices.costs[first:end].min()
-            right = rival = first
+            right = rival = int(first)
             right_score = rival_score = -np.inf
             for choice in range(first, end):
                 score = choices.costs[choice]

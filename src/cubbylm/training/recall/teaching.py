@@ -3,9 +3,13 @@
 import bisect
 import random
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from cubbylm.evaluation.recall import Row
+from cubbylm.memory.answering import Admitted, judged
 from cubbylm.memory.clauses import clauses, sentences
+from cubbylm.memory.forest import Forest
+from cubbylm.memory.questions import Question
 from cubbylm.memory.ranker import WHOLE, Ranker
 from cubbylm.memory.values import spans_in, value_features
 from cubbylm.memory.words import read_words
@@ -13,22 +17,22 @@ from cubbylm.training.recall.generated import generated_rows
 from cubbylm.training.recall.hinge import FOLDS, UNIT, Choices
 from cubbylm.training.recall.trees import boost
 from cubbylm.training.recall.written import blanks, variants, written_rows
-from typing import NamedTuple
-from cubbylm.memory.answering import Admitted, judged
-from cubbylm.memory.questions import Question
-HOOK=lambda _:None
-Group = list[tuple[Sequence[str], float]]
-_GENERATED = 1800
+
+Group = list[tuple[list[str], float]]
+_GENERATED = 2400
 _OWN_REPEATS = 3  # a user's row counts this many times, so that its words can get weights
 _INEXACT, _MISS, _WRONG = 0.4, 1.0, 1.0
 _LINEAR_UNIT = UNIT * 3 // 10  # beside the trees, the plain weights count this much
+_LENIENCE = 250  # chosen on held-out authors: it trades about four misses for one wrong value
 _MARGINS = [UNIT * step // 2 for step in range(4)]
 
 
-def teach(own: Sequence[Row] = (), seed: int = 0, progress: Callable[[str], None] = lambda _: None) -> Ranker:
+def teach(
+    own: Sequence[Row] = (), seed: int = 0, progress: Callable[[str], None] = lambda _: None
+) -> Ranker:
     """On the project's dialogues and a user's `own`."""
     written = [row for rows in written_rows().values() for row in rows]
-    return teach_on([*written, *own * _OWN_REPEATS], _GENERATED, seed, progress)
+    return teach_on([*written, *[*own] * _OWN_REPEATS], _GENERATED, seed, progress)
 
 
 def teach_on(rows: list[Row], generated: int, seed: int, progress: Callable[[str], None]) -> Ranker:
@@ -41,7 +45,7 @@ def teach_on(rows: list[Row], generated: int, seed: int, progress: Callable[[str
     for source, alike in enumerate(dialogues):
         for group in (group for row in alike[:2] for group in value_groups(row)):
             values.add(group, source)
-    ranker = Ranker(values.fit(seed), {}, {}, [], [], [0])
+    ranker = Ranker(values.fit(seed), {}, {}, Forest([]), [], [0])
     # Each stage learns from the mistakes that the one before makes on dialogues new to it.
     folds = [ranker._replace(values=values.fit(seed, fold)) for fold in range(FOLDS)]
 
@@ -65,8 +69,9 @@ def teach_on(rows: list[Row], generated: int, seed: int, progress: Callable[[str
     for case in cases:
         if group := case.fact_group(folds[case.source % FOLDS]):
             facts.add(group, case.source)
-    HOOK(locals())
-    ranker = ranker._replace(facts=facts.fit(seed, unit=_LINEAR_UNIT), trees=boost(facts, seed))
+    ranker = ranker._replace(
+        facts=facts.fit(seed, unit=_LINEAR_UNIT), forest=Forest([_LENIENCE, *boost(facts, seed)])
+    )
 
     progress("Fitting the gate")
     held_out = [row for each in unfinished[1::2] for row in each]
@@ -118,7 +123,7 @@ class Case(NamedTuple):
         for fact, choice, features in judged(self.question, self.admitted, ranker):
             group.append((sorted(features), _WRONG * (not self.row.is_right(fact.text(choice)))))
         is_answerable = any(cost == 0 for _, cost in group)
-        return group and [((), _MISS * is_answerable), *group]
+        return group and [([], _MISS * is_answerable), *group]
 
 
 def _gate_shares(unfinished: list[Row], ranker: Ranker) -> list[int]:

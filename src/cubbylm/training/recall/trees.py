@@ -3,7 +3,7 @@
 import numpy as np
 
 from cubbylm.compiled.jit import Array, offline
-from cubbylm.memory.ranker import Tree
+from cubbylm.memory.forest import Tree
 from cubbylm.training.recall.hinge import UNIT, Choices, Packed, common_features
 
 _TREES, _LEAVES = 300, 40
@@ -79,7 +79,7 @@ def _grow(
     offers = [_best_split(sums[0])]
     splits, leaves = np.full((2 * _LEAVES, 2), -1), np.zeros(2 * _LEAVES)
     for _ in range(_LEAVES - 1):
-        node = np.array([gain for gain, _ in offers]).argmax()
+        node = int(np.array([gain for gain, _ in offers]).argmax())
         feature, offers[node] = offers[node][1], (0.0, -1)
         if feature < 0:
             break

@@ -12,6 +12,8 @@ from importlib import resources
 from cubbylm.evaluation.recall import Row
 from cubbylm.memory.clauses import is_correction
 from cubbylm.memory.forgetting import mentions
+from cubbylm.memory.questions import read_question
+from cubbylm.memory.values import family_of, kind_of
 from cubbylm.memory.words import read_words
 from cubbylm.training.recall.generated import made_up_name
 
@@ -46,6 +48,8 @@ def variants(row: Row, others: list[Row], dice: random.Random) -> Iterator[Row]:
         yield from _untold(row, row.answer)
     if row.answer and dice.random() < 0.15:
         yield from _about_a_stranger(row, dice)
+    if row.answer and dice.random() < 0.3:
+        yield from _of_another_kind(row, row.answer, dice.choice(others).answer or row.answer)
     if dice.random() < 0.25:
         yield from _among(row, dice.choice(others), dice)
 
@@ -55,7 +59,9 @@ def _careless(row: Row) -> Row:
         return _PUNCTUATION.sub("", text).lower()
 
     messages = [(role, typed(content)) for role, content in row.messages]
-    return Row(row.kind, messages, row.answer and typed(row.answer), list(map(typed, row.distractors)))
+    return Row(
+        row.kind, messages, row.answer and typed(row.answer), list(map(typed, row.distractors))
+    )
 
 
 def _untold(row: Row, answer: str) -> Iterator[Row]:
@@ -76,10 +82,23 @@ def _about_a_stranger(row: Row, dice: random.Random) -> Iterator[Row]:
         yield Row("near_miss", [*row.messages[:-1], (role, asked)], None, [row.answer or ""])
 
 
+def _of_another_kind(row: Row, answer: str, other: str) -> Iterator[Row]:
+    """With a time where a place was asked for, say."""
+    role, question = row.messages[-1]
+    expected = read_question(question, role, lambda _: ()).expected
+    family = family_of(kind_of(read_words(other, role)))
+    if row.kind != "update" and expected and family not in expected:
+        pattern = mentions([answer])
+        messages = [(role, pattern.sub(lambda _: other, said)) for role, said in row.messages]
+        yield Row("near_miss", messages, None, [])
+
+
 def _among(row: Row, other: Row, dice: random.Random) -> Iterator[Row]:
     """With another chat's statements before or after, if they are about something else."""
     role, question = row.messages[-1]
-    asked = {word.atom for word in read_words(question, role) if word.tag in ("word", "name", "verb")}
+    asked = {
+        word.atom for word in read_words(question, role) if word.tag in ("word", "name", "verb")
+    }
     said = {word.atom for role, content in other.messages for word in read_words(content, role)}
     if asked and asked.isdisjoint(said):
         parts = [row.messages[:-1], other.messages[:-1]]

@@ -1,0 +1,101 @@
+"""`chat`: a conversation in the terminal, with suggestions as you type."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from cubbylm.cli import options, terminal
+from cubbylm.cli.recall import named_fact, say_facts
+from cubbylm.errors import CubbyError
+
+if TYPE_CHECKING:
+    from cubbylm.memory.memory import Answer
+    from cubbylm.session import Session
+
+_HELP = """Tab takes the first suggestion, and the right arrow takes the grey text.
+/facts                   list what is stored
+/forget NUMBER|QUESTION  forget a fact
+/why                     show how the last question was answered
+/quit                    or Ctrl-D"""
+
+
+def chat(
+    model: options.ModelPath,
+    memory: Annotated[Path | None, Option(metavar="FILE", help="Keep the facts in a file.")] = None,
+    scope: options.Scope = "",
+    ranker: options.Ranker = None,
+) -> None:
+    """Talk to the model. It recalls what you tell it."""
+    from cubbylm.memory.memory import Memory
+
+    loaded = options.open_model(model)
+    with Memory(memory, scope, ranker) as store:
+        session = loaded.session(memory=store)
+        weighed: list[Answer] = []
+        for line in filter(None, map(str.strip, _lines(session))):
+            if line == "/quit":
+                break
+            try:
+                weighed = (
+                    _command(session, line, weighed) if line[0] == "/" else _turn(session, line)
+                )
+            except CubbyError as error:
+                terminal.note(str(error))
+
+
+def _turn(session: "Session", message: str) -> list["Answer"]:
+    session.add("user", message)
+    reply = session.reply()
+    is_asked = session.memory.question(message).is_asked
+    weighed = session.memory.explain(message) if is_asked else []
+    session.add("assistant", reply.text)
+    terminal.say(reply.text)
+    return weighed
+
+
+def _command(session: "Session", line: str, weighed: list["Answer"]) -> list["Answer"]:
+    """Returns what `/why` may still show."""
+    name, _, rest = line.partition(" ")
+    if name == "/facts":
+        facts = session.memory.facts()
+        say_facts(facts) if facts else terminal.say("No facts yet.")
+    elif name == "/forget" and rest:
+        fact = named_fact(session.memory, rest.strip())
+        session.memory.forget(fact)
+        terminal.say(f"Forgot {' x '.join(fact.slot)}.")
+        return []
+    elif name == "/why":
+        _say_why(weighed)
+    else:
+        terminal.say(_HELP)
+    return weighed
+
+
+def _say_why(weighed: list["Answer"]) -> None:
+    if not weighed:
+        terminal.say("The last message admitted no fact.")
+        return
+    rows = [("score", "value", "gcd", "from")]
+    for answer in weighed:
+        primes = " x ".join(f"{atom} {prime}" for atom, prime in answer.primes.items())
+        said = answer.fact.source[slice(*answer.fact.clause)]
+        rows.append((f"{answer.score:+}", answer.fact.value, f"{answer.gcd} = {primes or 1}", said))
+    terminal.say_table(rows)
+    terminal.say("The best is copied if it scores above 0.")
+
+
+def _lines(session: "Session") -> Iterator[str]:
+    if not sys.stdin.isatty():
+        yield from sys.stdin
+        return
+    from cubbylm.cli.prompt import prompt_for
+
+    terminal.say(_HELP)
+    prompt = prompt_for(session)
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        while True:
+            yield prompt.prompt()

@@ -1,0 +1,59 @@
+"""`eval`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from cubbylm.cli import options, terminal
+
+
+def evaluate(
+    model: options.ModelPath,
+    paths: options.Paths,
+    cells: Annotated[int | None, Option(help="How many cells a step opens.")] = None,
+    lines: options.Lines = False,
+    column: options.Column = None,
+    role_column: options.RoleColumn = None,
+    group_column: options.GroupColumn = None,
+    ranker: options.Ranker = None,
+    json: options.Json = False,
+) -> None:
+    """Measure the model on text that it was not trained on, or grade a recall panel."""
+    from cubbylm.evaluation.prediction import evaluate
+    from cubbylm.evaluation.recall import is_panel
+
+    loaded = options.open_model(model)
+    if all(map(is_panel, paths)):
+        _grade(paths, ranker, json)
+        return
+    files = options.open_files(paths, lines, column, role_column, group_column)
+    with terminal.progress() as progress:
+        progress("Measuring")
+        figures = evaluate(loaded, list(files), cells)
+    options.note_skipped(files)
+    if json:
+        terminal.say_json(figures)
+        return
+    rate = {name: f"{value:.1%}" for name, value in figures.items()}
+    terminal.say_table([
+        ("tokens", f"{figures['tokens']:,}", ""),
+        ("bits per byte", f"{figures['bits_per_byte']:.3f}", ""),
+        ("top-1", rate["top1"], f"successor table {rate['successor_table_top1']}"),
+        ("top-3", rate["top3"], ""),
+        ("reach", rate["reach"], f"fixed list of 128 {rate['fixed_list_reach']}"),
+        ("keystroke savings", rate["keystroke_savings"], "with three suggestions"),
+    ])  # fmt: skip
+
+
+def _grade(paths: list[Path], ranker_path: Path | None, json: bool) -> None:
+    from cubbylm.evaluation.recall import COUNTS, grade, read_rows
+    from cubbylm.memory.ranker import Ranker
+
+    ranker = Ranker.read(ranker_path) if ranker_path else None
+    rows = (row for path in paths for row in read_rows(path))
+    counts = grade(rows, lambda row: row.recalled(ranker))
+    if json:
+        terminal.say_json({**counts.pop("all"), "kinds": counts})
+    else:
+        terminal.say_table([("", *COUNTS), *((kind, *of.values()) for kind, of in counts.items())])

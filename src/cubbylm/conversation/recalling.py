@@ -1,0 +1,95 @@
+"""The slot pointer: when a draft names a stored fact's slot, its value joins the mixture."""
+
+import re
+from typing import NamedTuple
+
+from cubbylm.conversation.writing import CERTAIN, Chances, best_words
+from cubbylm.memory.memory import Fact, Memory
+from cubbylm.memory.ranker import WHOLE
+
+_CHUNK = re.compile(r"\S+\s+")
+_LINK = re.compile(r"(?:\b(?:is|are|was|were|called)(?: (?:at|in|on|the|an?|now))?|[:=])$")
+_REACH = 100  # characters; a value that began further back is not followed
+_CONTEXT = 300
+_NEXT_WORD = re.compile(r"\S*[^\s,;]|\S+")
+
+
+class Slot(NamedTuple):
+    fact: Fact
+    start: int  # where its value begins in the draft
+    share: int  # of all votes, out of WHOLE
+
+    def rest(self, draft: str) -> str:
+        return self.fact.value[len(draft) - self.start :]
+
+    def word(self, draft: str) -> tuple[str, int]:
+        """The word of the value that is being typed, and where it starts in the draft."""
+        at = self.fact.value.rfind(" ", 0, len(draft) - self.start) + 1
+        word = _NEXT_WORD.search(self.fact.value, at)
+        return word[0] if word else "", self.start + at
+
+    def mixed(self, draft: str, words: Chances, count: int) -> Chances:
+        mixture = {word: chance * (WHOLE - self.share) // WHOLE for word, chance in words.items()}
+        word = self.word(draft)
+        mixture[word] = mixture.get(word, 0) + CERTAIN * self.share // WHOLE
+        return best_words(mixture, count)
+
+
+class SlotPointer:
+    """Asking the memory costs as much as many keystrokes, so it asks only where a value fits."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.shown: set[Fact] = set()
+        self._revision = memory.revision()
+        self._leads: set[str] = set()  # the two words before each value of this conversation
+        self._last: tuple[str, str, list[Slot]] | None = None
+        self._asked: dict[tuple[str, str], list[Slot]] = {}
+
+    def notice(self, facts: list[Fact]) -> None:
+        """The memory has changed, and these facts are new."""
+        self._last, self._asked = None, {}
+        for fact in facts:
+            before = fact.source[max(fact.span[0] - _REACH, 0) : fact.span[0]]
+            self._leads.add(" ".join(before.lower().split()[-2:]))
+
+    def is_stale(self) -> bool:
+        """Whether a fact may have been forgotten since this was last asked."""
+        seen, self._revision = self._revision, self.memory.revision()
+        if seen != self._revision:
+            self.notice([])
+        return seen[1:] != self._revision[1:]
+
+    def find(self, draft: str, role: str) -> Slot | None:
+        """The fact whose value the draft has reached, or is part of the way through."""
+        whole_words = draft[: draft.rfind(" ") + 1]
+        if not self._last or self._last[:2] != (whole_words, role):
+            self._last = whole_words, role, self._slots(whole_words, role)
+        for slot in self._last[2]:
+            typed = draft[slot.start :].lower()
+            if slot.fact.value.lower().startswith(typed) and slot.rest(draft):
+                self.shown.add(slot.fact)
+                return slot
+        return None
+
+    def _slots(self, text: str, role: str) -> list[Slot]:
+        offset = max(len(text) - _REACH, 0)
+        starts: list[int] = []
+        before = ""
+        for chunk in _CHUNK.finditer(text, offset):
+            word = chunk[0].rstrip().lower()
+            pair, before = f"{before} {word}", word
+            if word[-1] in "?!":
+                starts.clear()
+            elif pair in self._leads or _LINK.search(pair):
+                starts.append(chunk.end())
+        asked = {(text[:start], role): start for start in reversed(starts[-2:])}
+        self._asked = {
+            key: self._asked[key] if key in self._asked else self._ask(*key) for key in asked
+        }
+        return [slot for slots in self._asked.values() for slot in slots]
+
+    def _ask(self, text: str, role: str) -> list[Slot]:
+        answers = self.memory.explain(text[-_CONTEXT:], role, is_blank=True)
+        shares = ((each.fact, self.memory.ranker.gate(each.score)) for each in answers[:1])
+        return [Slot(fact, len(text), share) for fact, share in shares if share]

@@ -1,0 +1,182 @@
+"""One learner's dose: a coordinate a batch, under a guard or none. It can be saved and resumed."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cubbylm.atomic import replace_file
+from cubbylm.compiled.jit import Array
+from cubbylm.errors import CubbyError
+from cubbylm.lab.flock import BLOCKS, LEVELS, LINKS, Flock, Scratch
+from cubbylm.lab.geometry import GENERATORS, SIDE, Geometry
+from cubbylm.lab.outcomes import outcomes
+from cubbylm.lab.preflight import COPY_GATE
+from cubbylm.lab.rows import Rows
+from cubbylm.text.vocabulary import BOUNDARY
+from cubbylm.training.guard import ANCHOR_ROWS, Guard
+
+BATCH = INTERVAL = 64
+DOSE, CHECKPOINT = 16_404, 4_096
+_KNOB_EVERY = 8
+_SAVED_EVERY = 8 * INTERVAL
+_PASSAGE = 2_000  # rows; a longer document is shuffled in parts
+
+
+class Plan(NamedTuple):
+    arm: str = "unguarded"  # or "interval" or "screened"
+    relation: bool = True  # or its control, with the dials frozen at 0
+    objective: str = "margin"  # or "rank"
+    k: int = 8
+    batches: int = DOSE
+    checkpoint: int = CHECKPOINT  # 0 for no stop
+    seed: int = 0
+
+
+class Coordinate(NamedTuple):
+    table: str  # a field of Flock
+    place: tuple[int, int]
+
+
+def divide(train: Rows, seed: int) -> tuple[Rows, Rows]:
+    """The rows to learn, and the anchor: copy-successor rows of other passages."""
+    dice = np.random.default_rng(seed)
+    documents = np.cumsum(train.ids == BOUNDARY)[train.targets - 1]
+    opens = np.diff(documents, prepend=0) > 0
+    passages = np.cumsum(opens | (np.arange(len(opens)) % _PASSAGE == 0))
+    order = np.argsort(dice.permutation(passages[-1] + 1)[passages], kind="stable")
+    learned, held = np.split(order, [len(order) * 9 // 10])
+    held = held[train.is_copy[held] & (passages[held] != passages[learned[-1:]].sum())]
+    if len(learned) < BATCH or not len(held):
+        raise CubbyError("the training text is too small to hold out an anchor")
+    return train.only(learned), train.only(np.sort(dice.permutation(held)[:ANCHOR_ROWS]))
+
+
+def coordinate(plan: Plan, number: int, batch: Rows) -> Coordinate:
+    """A function of the seed and the batch alone, so that both learners try the same ones."""
+    dice = np.random.default_rng([plan.seed, number])
+    if (number + 1) % _KNOB_EVERY:
+        token = dice.choice(np.append(batch.last, batch.wanted))
+        return Coordinate("roots", (int(token), int(dice.integers(BLOCKS))))
+    if dice.integers(2):
+        return Coordinate("gates", divmod(int(dice.integers(BLOCKS * LEVELS)), LEVELS))
+    return Coordinate("dials", divmod(int(dice.integers(LEVELS * LINKS)), LINKS))
+
+
+@dataclass
+class Progress:
+    """Everything that a run has to remember."""
+
+    flock: Flock
+    guard: Guard
+    batch: int = 0
+    stop: str | None = None
+    curve: list[tuple[int, int]] = field(default_factory=list)  # batch, anchor rows reached
+    moves: list[dict[str, Any]] = field(default_factory=list)
+
+    def write(self, path: Path) -> None:
+        fields = vars(self) | {"flock": [each.tolist() for each in self.flock]}
+        replace_file(path, [json.dumps(fields, default=dataclasses.asdict).encode()])
+
+    @classmethod
+    def read(cls, path: Path) -> "Progress":
+        fields = json.loads(path.read_bytes())
+        roots, gates, dials = map(np.array, fields.pop("flock"))
+        curve = list(map(tuple, fields.pop("curve")))
+        flock = Flock(roots.astype(np.uint8), gates, dials)
+        return cls(flock, Guard(**fields.pop("guard")), curve=curve, **fields)
+
+
+class Learner:
+    def __init__(self, geometry: Geometry, roots: Array, train: Rows, plan: Plan) -> None:
+        self.geometry, self.plan = geometry, plan
+        self.rows, self.anchor = divide(train, plan.seed)
+        self._scratch = Scratch.for_tokens(len(roots))
+        flock = Flock.on(roots)
+        start = int(self.reached(flock).sum())
+        self.progress = Progress(flock, Guard(start, -(-plan.batches // INTERVAL)))
+        self.progress.curve.append((0, start))
+
+    def run(self, saved: Path) -> Progress:
+        if saved.exists():
+            self.progress = Progress.read(saved)
+        while self.progress.batch < self.plan.batches and not self.progress.stop:
+            self.learn_interval()
+            if self.progress.batch % _SAVED_EVERY == 0:
+                self.progress.write(saved)
+        self.progress.write(saved)
+        return self.progress
+
+    def reached(self, flock: Flock) -> Array:
+        found = outcomes(self.geometry, flock, self._scratch, self.anchor, self.plan.k, False)
+        return found.cell_rank <= self.plan.k
+
+    def loss(self, flock: Flock, batch: Rows) -> int:
+        found = outcomes(self.geometry, flock, self._scratch, batch, self.plan.k, True)
+        return int((found.rank_loss if self.plan.objective == "rank" else found.margin_loss).sum())
+
+    def best_value(self, flock: Flock, batch: Rows, tried: Coordinate) -> int:
+        """The present value, unless another is strictly better; then the first of the best."""
+        table = getattr(flock, tried.table)
+        present = int(table[tried.place])
+        others = GENERATORS[:, present].tolist() if tried.table == "roots" else [-1, 0, 1]
+        losses = {}
+        for value in dict.fromkeys([present, *others]):
+            table[tried.place] = value
+            losses[value] = self.loss(flock, batch)
+        table[tried.place] = present
+        return min(losses, key=losses.__getitem__)
+
+    def learn_interval(self) -> None:
+        state, plan = self.progress, self.plan
+        passing, first_move, began = state.flock.copy(), len(state.moves), state.batch
+        reached = self.reached(state.flock)
+        state.batch = min(began + INTERVAL, plan.batches)
+        for number in range(began, state.batch):
+            reached = self._learn_batch(number, reached)
+        if plan.arm == "interval" and not state.guard.accepts(int(reached.sum())):
+            state.flock, state.stop = passing, state.guard.stop
+            for move in state.moves[first_move:]:
+                move["kept"] = False
+            reached = self.reached(passing)
+        reach = int(reached.sum())
+        state.curve.append((state.batch, reach))
+        floor = max(state.guard.start / 2, COPY_GATE * len(reached))
+        if began < plan.checkpoint <= state.batch and reach < floor:
+            state.stop = state.stop or "reach too low at the first checkpoint"
+
+    def _learn_batch(self, number: int, reached: Array) -> Array:
+        """Returns which anchor rows are reached afterwards."""
+        flock = self.progress.flock
+        batch = self.rows.only((number * BATCH + np.arange(BATCH)) % len(self.rows.targets))
+        tried = coordinate(self.plan, number, batch)
+        if tried.table == "dials" and not self.plan.relation:
+            return reached
+        table, cells = getattr(flock, tried.table), _cells(flock)
+        old, new = int(table[tried.place]), self.best_value(flock, batch, tried)
+        if new == old:
+            return reached
+        table[tried.place] = new
+        block = tried.place[tried.table == "roots"]
+        only_ranks = tried.table != "dials" and 0 < block < BLOCKS - 1
+        after = reached if only_ranks else self.reached(flock)
+        is_kept = self.plan.arm != "screened" or self.progress.guard.holds(int(after.sum()))
+
+        tokens, lost = np.unique(self.anchor.wanted[reached & ~after], return_counts=True)
+        move = {"batch": number, **tried._asdict(), "from": old, "to": new, "kept": is_kept}
+        move["place"] = list(tried.place)
+        move["reach_change"] = int(after.sum() - reached.sum())
+        move["ejected"] = [
+            {"token": int(tokens[at]), "cell": int(cells[tokens[at]]), "rows": int(lost[at])}
+            for at in np.argsort(-lost, kind="stable")[:3]
+        ]
+        self.progress.moves.append(move)
+        table[tried.place] = new if is_kept else old
+        return after if is_kept else reached
+
+
+def _cells(flock: Flock) -> Array:
+    return SIDE * flock.roots[:, 0].astype(np.int64) + flock.roots[:, -1]

@@ -1,0 +1,157 @@
+"""Which key finds a stated fact: matched arms, from no pointer to the slot key."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from cubbylm.evaluation.recall import Row, outcomes
+from cubbylm.lab import keys
+from cubbylm.lab.keys import Pointed
+from cubbylm.lab.report import Report, curve_figure, percent
+from cubbylm.lab.rows import text_digest
+from cubbylm.lab.statistics import interval, share
+from cubbylm.model import Model
+from cubbylm.pointer.registry import NAT
+from cubbylm.text.documents import Parsed
+from cubbylm.training.pipeline import train
+from cubbylm.training.recall.generated import generated_rows
+from cubbylm.training.recall.written import written_rows
+
+SHARES = (0, 10, 25, 55)  # per cent of the training text
+_MATCHED_SHARE = 25
+_MOST_TEXT = 2_000_000  # bytes, so that each of the fifteen models trains in seconds
+_GENERATED_ROWS = 200
+_GAIN = 5 / 40
+_CONTROLS = ("no pointer", "copy the latest", "one shared atom", "n-let", "identity term")
+_MEASURES = ("hit", "reachable", "right", "right with one token", "abstained", "wrong")
+Marks = dict[str, dict[str, list[bool]]]
+"""By arm and measure: one for each row that the measure applies to, over all seeds."""
+
+
+def own_text() -> tuple[list[Parsed], list[Parsed]]:
+    """Training and development text for when the user gives none."""
+    chats = [Parsed(row.messages[:-1], True) for rows in written_rows().values() for row in rows]
+    return [chat for at, chat in enumerate(chats) if at % 10], chats[::10]
+
+
+def pointer(
+    text: list[Parsed],
+    dev: list[Parsed],
+    panel: list[Row] | None,
+    seeds: list[int],
+    progress: Callable[[str], None],
+) -> Report:
+    hashes = {"train": text_digest(text), "dev": text_digest(dev)}
+    settings = {"seeds": seeds, "rows": "the panel" if panel else "generated, as the ranker's were"}
+    report = Report("pointer", settings, hashes | ({"panel": text_digest(panel)} if panel else {}))
+    marks: Marks = defaultdict(lambda: defaultdict(list))
+    bits, gaps, flips = defaultdict(list), [0.0], []
+    for seed in seeds:
+        rows = panel or generated_rows(_GENERATED_ROWS, random.Random(f"rows {seed}"))
+        models = {}
+        for part in SHARES:
+            progress(f"Seed {seed}: {part}% recall dialogues")
+            models[part] = model = train(_mixed(text, part, seed), seed)
+            total = model.bits(model.parts.vocabulary.encode_all(dev)).sum()
+            bits[part].append(float(total) / sum(each.size for each in dev))
+        bare, model = (
+            train(_mixed(text, _MATCHED_SHARE, seed), seed, routes=()),
+            models[_MATCHED_SHARE],
+        )
+        for row in rows:
+            found = keys.sources(model, row)
+            gaps += [abs(each.log_gcd - each.exact_log_gcd) / NAT for each in found]
+            if found:
+                served = max(found, key=lambda each: each.log_gcd)
+                flips.append(served is not max(found, key=lambda each: each.exact_log_gcd))
+            arms = {"no pointer": keys.by_model(bare, row), **keys.by_token_keys(found)}
+            arms |= keys.by_slots(row)
+            arms |= {f"{part}% in training": keys.by_model(models[part], row) for part in SHARES}
+            for arm, pointed in arms.items():
+                for measure, mark in _marked(model, row, pointed):
+                    marks[arm][measure].append(mark)
+
+    results = {arm: _summary(found, len(seeds) if panel else 1) for arm, found in marks.items()}
+    rival = max(_CONTROLS, key=lambda arm: results[arm]["right"]["share"])
+    by_seed = [np.array_split(marks[arm]["right"], len(seeds)) for arm in ("slot key", rival)]
+    gains = [share(ours) - share(theirs) for ours, theirs in zip(*by_seed, strict=True)]
+    report.results = {
+        "arms": results,
+        "bits_per_byte": {str(part): float(np.mean(each)) for part, each in bits.items()},
+        "key_scores": {"largest_gap_nats": max(gaps), "choices_changed": int(sum(flips))},
+        "best_control": rival,
+        "rows_in_40_gained": [40 * gain for gain in gains],
+        "is_gain": min(gains) >= _GAIN,
+    }
+    _tabulate(report)
+    return report
+
+
+def _mixed(text: list[Parsed], part: int, seed: int) -> list[Parsed]:
+    """Recall dialogues take the place of some of the text, so its size stays the same."""
+    dice = random.Random(seed)
+    size = min(sum(each.size for each in text), _MOST_TEXT)
+    shuffled, mixed, taken = iter(dice.sample(text, len(text))), [], 0
+    while taken < size:
+        document = next(shuffled) if taken < size * (100 - part) // 100 or not part else None
+        if document is None:
+            row = generated_rows(1, dice)[0]
+            document = Parsed([*row.messages, ("assistant", row.answer or "")], is_chat=False)
+        mixed.append(document)
+        taken += document.size
+    return mixed
+
+
+def _marked(model: Model, row: Row, pointed: Pointed) -> Iterator[tuple[str, bool]]:
+    found, value = outcomes(row, pointed.value), pointed.value or ""
+    yield "wrong", "wrong" in found
+    if row.answer is None:
+        yield "abstained", "abstained" in found
+        return
+    vocabulary = model.parts.vocabulary
+    first = vocabulary.decode(vocabulary.encode_message("user", value)[:2])
+    yield "hit", bool(value) and (value in row.answer or row.answer in value)
+    yield "reachable", any(map(row.is_right, pointed.admitted))
+    yield "right", "right" in found
+    yield "right with one token", row.is_right(first)
+
+
+def _summary(found: dict[str, list[bool]], repeats: int) -> dict[str, Any]:
+    """Rows that every seed sees again narrow no interval."""
+    shares = {measure: share(np.array(found[measure])) for measure in _MEASURES}
+    return {
+        measure: {"share": each, "interval": interval(each, len(found[measure]) // repeats)}
+        for measure, each in shares.items()
+    }
+
+
+def _tabulate(report: Report) -> None:
+    results = report.results
+
+    def cell(figure: dict[str, Any]) -> str:
+        low, high = figure["interval"]
+        return f"{percent(figure['share'])} ({100 * low:.0f}-{100 * high:.0f})"
+
+    def rows(*arms: str) -> list[Any]:
+        return [("", *_MEASURES)] + [(a, *map(cell, results["arms"][a].values())) for a in arms]
+
+    oracle = "slot key", *(arm for arm in results["arms"] if "span" in arm)
+    trained = {part: results["arms"][f"{part}% in training"]["right"] for part in SHARES}
+    report.tables = {
+        "Keys, % with 95% intervals": rows(*_CONTROLS, "slot key"),
+        "The forced-copy oracle; the slot key is its unforced arm": rows(*oracle),
+        "Recall dialogues in training, for the model's own reply": [("", "right", "bits per byte")]
+        + [(f"{n}%", cell(trained[n]), f"{results['bits_per_byte'][str(n)]:.3f}") for n in SHARES],
+        "Verdict": [
+            ("best control", results["best_control"]),
+            ("rows in 40 gained", ", ".join(f"{n:.1f}" for n in results["rows_in_40_gained"])),
+            ("at least 5 on every seed", results["is_gain"]),
+            *((name.replace("_", " "), f"{n:.3g}") for name, n in results["key_scores"].items()),
+        ],
+    }
+    curves = {"token pointer": {part: figure["share"] for part, figure in trained.items()}}
+    curves["slot key"] = dict.fromkeys(SHARES, results["arms"]["slot key"]["right"]["share"])
+    report.figures.append(curve_figure("Recall dialogues in training, %", "Right", curves))
