@@ -1,4 +1,4 @@
-"""What each of the pointer's routes is worth, and what leaving out private values costs."""
+"""What each of the pointer's routes is worth."""
 
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,6 @@ ARMS: dict[str, dict[str, Any]] = {
     "`shared-atom` in place of `nlet`": {"routes": ["shared-atom", "recency"]},
     "With `shared-atom`": {"routes": ["nlet", "recency", "shared-atom"]},
     "With `identity`": {"routes": ["nlet", "recency", "identity"]},
-    "With `--keep-private`": {"keep_private": True},
 }
 
 

@@ -1,5 +1,7 @@
+import contextlib
 import io
 import json
+import subprocess
 import sys
 from typing import NamedTuple
 
@@ -39,6 +41,24 @@ def chat_files(chats, unseen, tmp_path_factory):
     for name, each in (("train", chats), ("dev", unseen)):
         (folder / name).write_text("".join(json.dumps({"messages": c}) + "\n" for c in each))
     return folder / "train", folder / "dev"
+
+
+@contextlib.contextmanager
+def serving(*words):
+    """A real `cubbylm serve`. Yields its address and its process."""
+    command = [sys.executable, "-m", "cubbylm", "serve", "--port", "0", *map(str, words)]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield next(line for line in process.stdout if "serving on" in line).split()[-1], process
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="session")
+def server(model_path):
+    with serving(model_path) as (address, _):
+        yield address
 
 
 class Outcome(NamedTuple):

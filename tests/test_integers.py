@@ -42,6 +42,7 @@ def test_no_serving_kernel_has_floating_point(model):
     session.suggest("I would l")
     session.complete("I would l")
     session.votes()
+    session.explain("I would l")
     kernels = serving_kernels()
     assert {"predict_all", "score_all", "find_words"} <= {each.__name__ for each in kernels}
     for each in kernels:

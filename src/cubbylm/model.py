@@ -1,5 +1,6 @@
 """A trained model. It never changes, so any number of threads can share it."""
 
+import codecs
 import itertools
 import os
 from collections.abc import Iterable
@@ -92,6 +93,23 @@ class Model:
                 bits += token_bits(reader, cursor, np.array(ids, np.int32)).sum()
                 tokens, ids = tokens + len(ids), []
         return Score.of(bits, size, tokens)
+
+    def surprises(self, text: str, role: str | None = None) -> list[tuple[str, float]]:
+        """The text in pieces of whole characters, each with its bits."""
+        ids = self.encode(checked_text(text), role)
+        decoder, pieces, owed = codecs.getincrementaldecoder("utf-8")(), [], 0.0
+        for at, (token, bits) in enumerate(zip(ids[2:-1], self.bits(ids)[1:-1], strict=True)):
+            owed += float(bits)
+            if piece := decoder.decode(self.parts.vocabulary.tokens[token][at == 0 :]):
+                pieces.append((piece, owed))
+                owed = 0
+        return pieces
+
+    def board(self) -> list[list[str]]:
+        """Each cell's tokens. Cells are numbered row by row."""
+        board, spelling = self.parts.reader.board, self.parts.vocabulary.spelling
+        seats = board.tokens.reshape(board.filled.size, -1).tolist()
+        return [[spelling(token) for token in cell if token >= 0] for cell in seats]
 
     def encode(self, document: Document | Parsed, role: str | None = None) -> Array:
         """The document's ids, with the marks."""

@@ -1,5 +1,6 @@
 """One conversation with a model."""
 
+import functools
 import itertools
 import random
 from collections.abc import Iterator
@@ -40,22 +41,27 @@ class Session:
         self._last_draft: tuple[str, str, Cursor] | None = None
         self._slots = SlotPointer(memory) if memory else None
         self._transcript = Transcript()
-        self._copied_reply: str | None = None
+        self._own_reply: str | None = None
 
     @property
     def memory(self) -> Memory:
         """The facts of this conversation."""
         return self._pointer().memory
 
+    def messages(self) -> list[dict[str, str]]:
+        """Those added so far, with blanks where a fact was forgotten."""
+        self._catch_up()
+        return [{"role": role, "content": text} for role, text in self._transcript.said()]
+
     def add(self, role: str, content: str) -> None:
         """Append a finished message, and store the facts that it states."""
         role, pointer = role_named(role), self._pointer()
-        is_copy = role != "user" and content == self._copied_reply
-        facts = [] if is_copy else pointer.memory.tell(content, role)
+        is_own = role != "user" and content == self._own_reply  # it states nothing new
+        facts = [] if is_own else pointer.memory.tell(content, role)
         pointer.notice(facts)
         self._transcript.add(role, content, facts)
         self._advance(self._parts.vocabulary.encode_message(role, content))
-        self._turn, self._copied_reply = _after(role), None
+        self._turn, self._own_reply = _after(role), None
 
     def suggest(self, draft: str = "", k: int = 3, role: str | None = None) -> list[Suggestion]:
         """Up to `k` whole words for the end of the draft. A final space asks for the next word."""
@@ -69,7 +75,7 @@ class Session:
         """The suggestions, the cells that were opened for them, and where their votes came from."""
         suggestions = self.suggest(draft, k, role)
         cursor, parsed = self._read(draft, role)
-        texts = [*self._transcript.texts(), parsed.settled[1:]]
+        texts = [text for _, text in self._transcript.said()] + [parsed.settled[1:]]
         return explain(self._parts, cursor, parsed, suggestions, self._slot(draft, role), texts)
 
     def complete(self, draft: str = "", role: str | None = None) -> str:
@@ -86,13 +92,11 @@ class Session:
         self._catch_up()
         role, message = self._transcript.last()
 
-        def draft(seed: int | None) -> str:
-            return "".join(token.text for token in self.generate("", _LONGEST_REPLY, seed))
-
-        reply = reply_to(self.memory, role, message, draft, seed)
+        write = functools.partial(self.generate, "", _LONGEST_REPLY)
+        reply = reply_to(self.memory, role, message, write, seed)
         if reply.fact:
             self._pointer().shown.add(reply.fact)
-            self._copied_reply = reply.text
+        self._own_reply = reply.text
         return reply
 
     def generate(
@@ -111,6 +115,17 @@ class Session:
         lead = self._recalled(draft, role) or writing.finish_word(self._parts, cursor, parsed, dice)
         tokens = writing.tokens_after(self._parts, cursor.copy(), parsed, lead, dice, rivals)
         return itertools.islice(tokens, max_tokens)
+
+    def spell(self, text: str, role: str | None = None, rivals: int = 0) -> list[Token]:
+        """The tokens of `text` as the next message, with the votes that each would have."""
+        rivals = whole_number("rivals", rivals, 0, MOST_SUGGESTIONS)
+        cursor, empty = self._read("", role)
+        tokens = writing.tokens_after(self._parts, cursor, empty, checked_text(text), None, rivals)
+        spelled, length = [], 0
+        while length < len(text):
+            spelled.append(next(tokens))
+            length += len(spelled[-1].text)
+        return spelled
 
     def push(self, token_id: int) -> None:
         """Append one id. The boundary mark starts a new document."""

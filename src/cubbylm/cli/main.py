@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from cubbylm import __version__
-from cubbylm.cli import chat, demo, lab, measuring, recall, terminal, training, using
+from cubbylm.cli import chat, demo, lab, measuring, recall, serving, terminal, training, using
 from cubbylm.errors import CubbyError
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "chat": chat.chat,
     "memory": recall.memory,
     "teach": recall.teach,
+    "serve": serving.serve,
     "demo": demo.demo,
 }
 for name, command in _COMMANDS.items():

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -74,18 +74,14 @@ def named_fact(store: "Memory", text: str) -> "Fact":
 
 def say_facts(facts: list["Fact"], json: bool = False) -> None:
     if json:
-        terminal.say_json([_fields(fact) for fact in facts])
+        terminal.say_json([fact.fields() for fact in facts])
     else:
         terminal.say_table([(f.id, " x ".join(f.slot), f.value, f"({f.speaker})") for f in facts])
 
 
-def _fields(fact: "Fact") -> dict[str, Any]:
-    return fact._asdict() | {"key": str(fact.key)}  # too large for a JSON number
-
-
 def _say_answer(fact: "Fact | None", json: bool) -> None:
     if json:
-        terminal.say_json(fact and _fields(fact))
+        terminal.say_json(fact and fact.fields())
     elif fact:
         terminal.say(fact.value)
     else:

@@ -27,8 +27,8 @@ class Transcript:
     def push(self, token: int) -> None:
         (self._messages[-1].pushed if self._messages else self._opening).append(token)
 
-    def texts(self) -> list[str]:
-        return [message.text for message in self._messages]
+    def said(self) -> list[tuple[str, str]]:
+        return [(message.role, message.text) for message in self._messages]
 
     def last(self) -> tuple[str, str]:
         if not self._messages:

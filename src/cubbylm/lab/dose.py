@@ -106,7 +106,7 @@ def _tabulate(report: Report, study: Study) -> None:
     ]
 
     def spelled(token: int) -> str:
-        return repr(study.vocabulary.tokens[token].decode(errors="replace") or f"mark {token}")
+        return repr(study.vocabulary.spelling(token))
 
     moves = [(label, move) for label, run in runs.items() for move in run["relation"]["moves"]]
     report.tables["Relation's worst moves"] = [

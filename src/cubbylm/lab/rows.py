@@ -12,7 +12,7 @@ from cubbylm.text.bigrams import Bigrams
 from cubbylm.text.documents import Parsed
 from cubbylm.text.vocabulary import BOUNDARY, MARKS, SPEAKER_MARKS, Vocabulary
 from cubbylm.training.budget import most_text
-from cubbylm.training.corpus import Corpus, public_ids
+from cubbylm.training.corpus import Corpus
 from cubbylm.training.pipeline import FIXED_LIST
 from cubbylm.training.settings import Settings, in_bytes
 
@@ -66,7 +66,7 @@ class Study(NamedTuple):
     def of(cls, train: Iterable[Parsed], dev: Iterable[Parsed], replies_only: bool) -> "Study":
         corpus = Corpus(train, most_text(in_bytes(Settings.memory)), keep_private=False)
         vocabulary = corpus.learn_vocabulary(Settings.vocabulary)
-        rows = Rows.of(public_ids(corpus.stream(vocabulary)), replies_only)
+        rows = Rows.of(corpus.stream(vocabulary).ids, replies_only)
         bigrams = Bigrams.of(rows.last, rows.wanted, len(vocabulary))
         return cls(vocabulary, rows, Rows.of(vocabulary.encode_all(dev), replies_only), bigrams)
 

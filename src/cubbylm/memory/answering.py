@@ -18,6 +18,7 @@ _STEP = 400  # of a span's score
 
 class Admitted(NamedTuple):
     entry: Entry
+    speaker: str
     source: str
     choices: list[Choice]
 
@@ -28,9 +29,10 @@ class Admitted(NamedTuple):
         starts = [start + word.start for word in words]
         first, last, value_first, value_last = (bisect.bisect_left(starts, edge) for edge in inner)
         spans = (first, last), (value_first, value_last)
-        fact = Stated(entry.number, speaker, words, *spans, entry.borrowed, entry.state == REPLACED)
+        side = speaker if speaker == "assistant" else "user"  # a system's word counts as the user's
+        fact = Stated(entry.number, side, words, *spans, entry.borrowed, entry.state == REPLACED)
         found = [match(term, fact) for term in question.terms]
-        return cls(entry, source, list(choices(question, fact, found)))
+        return cls(entry, speaker, source, list(choices(question, fact, found)))
 
     def offsets(self, choice: Choice) -> tuple[int, int]:
         start = self.entry.places.sentence_start

@@ -71,6 +71,6 @@ def erase(store: Store, entry: Entry, value: str) -> None:
 def _echoes(store: Store, other: Entry, forgotten: Entry, is_reply: bool) -> bool:
     """Whether a fact that holds the same value says the same thing. Ben's locker may be 47 too."""
     ours, theirs = set(forgotten.slot), set(other.slot)
-    if store.message(other.message)[0] != "user" and (is_reply or ours & theirs - {"@user"}):
+    if store.message(other.message)[0] == "assistant" and (is_reply or ours & theirs - {"@user"}):
         return True
     return ours <= theirs or (theirs <= ours and len(theirs) > 1)

@@ -16,12 +16,12 @@ _ONE_AT_A_TIME = english.stems("live work stay sit park drive call name belong")
 def keep(store: Store, speaker: str, text: str, readings: Iterable[Reading]) -> list[Entry]:
     kept: list[Entry] = []
     for reading in readings:
-        if reading.clause.mood == "denies" and speaker == "user":
+        if reading.clause.mood == "denies" and speaker != "assistant":
             _withdraw(store, reading)
         if not reading.is_fact:
             continue
         earlier = _corrected(store, reading)
-        if earlier and speaker != "user" and store.message(earlier.message)[0] == "user":
+        if earlier and speaker == "assistant" and store.message(earlier.message)[0] != speaker:
             continue  # a read-back, right or wrong, changes nothing
         message = kept[0].message if kept else store.add_message(speaker, text)
         if earlier:

@@ -17,7 +17,7 @@ class Stated(NamedTuple):
     """A stored fact, read again."""
 
     number: int
-    speaker: str
+    speaker: str  # "user" or "assistant"
     words: list[Word]  # of its sentence
     clause: Span
     value: Span

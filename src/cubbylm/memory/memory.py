@@ -5,7 +5,7 @@ import itertools
 import math
 import os
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from cubbylm.errors import CubbyError
 from cubbylm.memory.admission import admit
@@ -32,6 +32,11 @@ class Fact(NamedTuple):
     slot: tuple[str, ...]  # the atoms that name it
     key: int  # the product of the primes of all its atoms
     id: int
+
+    def fields(self, with_source: bool = True) -> dict[str, Any]:
+        """For JSON, where the key is too large for a number."""
+        fields = self._asdict() | {"key": str(self.key)}
+        return {name: each for name, each in fields.items() if with_source or name != "source"}
 
 
 class Answer(NamedTuple):
@@ -88,7 +93,7 @@ class Memory:
         for each, choice, features in judged(asked, admitted, self.ranker):
             key = each.entry.key
             shared = {word: prime for word, (prime, _) in atoms.items() if key % prime == 0}
-            fact = _fact(each.entry, choice.fact.speaker, each.source, each.offsets(choice))
+            fact = _fact(each.entry, each.speaker, each.source, each.offsets(choice))
             answers.append(Answer(fact, self.ranker.verdict(features), shared))
         best: dict[int, Answer] = {}
         for answer in sorted(answers, key=lambda answer: (-answer.score, -answer.fact.id)):

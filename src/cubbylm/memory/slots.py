@@ -51,7 +51,7 @@ class Reading(NamedTuple):
             return False
         has_own_key = len(atoms_of(self.own)) > len(atoms_of(self.value_words))
         is_plain = self.family == "text"
-        if self.speaker == "user":
+        if self.speaker != "assistant":
             return has_own_key or not is_plain or leans(self.borrowed)
         return not is_plain or (has_own_key and any(word.tag == "be" for word in self.own))
 
@@ -76,7 +76,7 @@ class Discourse:
         for words in sentences(read_words(text, speaker)):
             for clause in clauses(words):
                 reading = self._understand(speaker, words, clause)
-                is_aside = speaker != "user" and clause.mood != "asks" and not reading.is_fact
+                is_aside = speaker == "assistant" and clause.mood != "asks" and not reading.is_fact
                 if not is_aside and (reading.key or reading.value):
                     self._recent.appendleft(reading)
                 yield reading

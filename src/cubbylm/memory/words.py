@@ -49,7 +49,7 @@ def fold(text: str) -> str:
 
 def party(tag: str, speaker: str) -> str:
     """The atom of "me" or "you" in this speaker's mouth."""
-    listener = "assistant" if speaker == "user" else "user"
+    listener = "user" if speaker == "assistant" else "assistant"
     return "@" + (speaker if tag == "me" else listener)
 
 

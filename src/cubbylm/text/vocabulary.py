@@ -71,6 +71,12 @@ class Vocabulary:
             after_mark = token < MARKS
         return spelled.decode(errors="replace")
 
+    def spelling(self, token: int) -> str:
+        """For people to read: a mark is named, and a part of a character is escaped."""
+        if token < MARKS:
+            return f"<{('end', *ROLES)[token]}>"
+        return self.tokens[token].decode(errors="backslashreplace")
+
     def fold(self) -> Array:
         """Each token's canonical id: the lowest that differs only in case or one leading space."""
         first: dict[str, int] = {}

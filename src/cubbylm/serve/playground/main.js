@@ -1,0 +1,22 @@
+import { drawBoard } from "./board.js";
+import { refresh } from "./composer.js";
+import { byId } from "./page.js";
+import { score } from "./score.js";
+
+const start = () => drawBoard().then(refresh).then(score);
+
+for (const chosen of ["chat", "score"]) {
+  byId(`show-${chosen}`).onclick = () => {
+    for (const view of ["chat", "score"]) {
+      byId(`${view}-view`).hidden = view !== chosen;
+      byId(`show-${view}`).ariaPressed = view === chosen;
+    }
+  };
+}
+
+byId("key-form").onsubmit = (event) => {
+  event.preventDefault();
+  start();
+};
+
+start();
