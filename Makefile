@@ -2,7 +2,7 @@
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: demo test bench weights ranker
+.PHONY: demo test test-bounds test-install bench weights ranker
 
 demo: .venv/with-demo
 	$(BIN)/cubbylm demo
@@ -13,6 +13,12 @@ test: .venv/with-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest
+
+test-bounds: .venv/with-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest
+
+test-install:
+	scripts/check_install.sh
 
 bench: .venv/with-bench
 	$(BIN)/python -m benchmarks.compare $(DATA)
