@@ -21,7 +21,9 @@ def checkout(tmp_path, monkeypatch):
 def test_examples(cli, name):
     failed, tried = doctest.testfile(str(ROOT / name), module_relative=False, encoding="utf-8")
     assert tried and not failed
-    commands = re.findall(r"(?m)^\$ cubbylm (.*)\n((?:[^$`].*\n)*)", (ROOT / name).read_text("utf-8"))
+    commands = re.findall(
+        r"(?m)^\$ cubbylm (.*)\n((?:[^$`].*\n)*)", (ROOT / name).read_text("utf-8")
+    )
     assert commands
     for command, shown in commands:
         outcome = cli(*shlex.split(command))
@@ -31,7 +33,9 @@ def test_examples(cli, name):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
             path = page.parent / target if target else page
             assert path.exists(), target
             if anchor:

@@ -97,7 +97,7 @@ def sabotaged(learner, intervals):
         flock = learner.progress.flock
         if number // learning.INTERVAL in intervals and number % learning.INTERVAL == 0:
             flock.roots[:] = np.random.default_rng(number).integers(16, size=flock.roots.shape)
-            return learner.reached(flock)
+            return learner.anchored(flock)
         return reached
 
     learner._learn_batch = learn_batch
@@ -131,6 +131,14 @@ def test_screening_refuses_the_moves_that_eject(learner, tmp_path):
     assert min(reach for _, reach in state.curve) >= state.guard.start - TOLERANCE
     refused = [move for move in state.moves if not move["kept"]]
     assert refused and all(move["ejected"] and move["reach_change"] < 0 for move in refused)
+
+
+def test_the_anchor_is_kept_up_move_by_move(learner, tmp_path):
+    ours = learner(batches=128)
+    state = ours.run(tmp_path / "state")
+    exact = ours.anchored(state.flock).reached.sum()
+    assert state.curve[-1][1] == exact != state.guard.start
+    assert state.guard.start + sum(move["reach_change"] for move in state.moves) == exact
 
 
 def test_a_killed_run_resumes_to_the_same_result(learner, tmp_path, monkeypatch):

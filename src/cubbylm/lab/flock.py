@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cubbylm.board.roots import AXES
-from cubbylm.compiled.jit import Array, inlined
+from cubbylm.compiled.jit import Array, inlined, offline
 from cubbylm.lab.geometry import SIDE, Geometry, snap
-from cubbylm.lab.rows import WINDOW
+from cubbylm.lab.rows import WINDOW, Rows
 
 BLOCKS, LEVELS, KEPT = 4, 5, 8
 FAMILY, SIBLING, PRECEDING, SAME_TOKEN, SAME_FRAME = range(5)
 LINKS = 5
+ALL_BLOCKS, OUTER_BLOCKS, ANY_TOKEN = 0b1111, 0b1001, -1
 _FULL_START = 8
 
 
@@ -42,13 +43,17 @@ class Scratch(NamedTuple):
     keys: Array  # by node; the least are kept
     kept: Array  # (LEVELS, KEPT + 1): nodes, and last how many
     payloads: Array
-    sums: Array  # (BLOCKS + 1, AXES)
-    output: Array
+    sums: Array  # (2, AXES): of the output's terms, and of one level's payloads
 
-    @classmethod
-    def for_tokens(cls, tokens: int) -> "Scratch":
-        shapes = (WINDOW, WINDOW, tokens, WINDOW, SIDE, WINDOW, (LEVELS, KEPT + 1), WINDOW)
-        return cls(*(np.zeros(each, np.int64) for each in (*shapes, (BLOCKS + 1, AXES), BLOCKS)))
+
+@offline
+def _scratch(tokens: int) -> Scratch:
+    wide, narrow = np.zeros((4, WINDOW), np.int64), np.zeros((2, WINDOW), np.uint8)
+    seen, kept = np.zeros(tokens, np.int64), np.zeros((LEVELS, KEPT + 1), np.uint8)
+    sums = np.zeros((2, AXES), np.int64)
+    return Scratch(
+        narrow[0], wide[0], seen, wide[1], wide[2, :SIDE], wide[3], kept, narrow[1], sums
+    )
 
 
 @inlined
@@ -87,30 +92,34 @@ def _relate(dials: Array, scratch: Scratch, leaves: int, width: int) -> None:
 @inlined
 def _keep_least(keys: Array, count: int, kept: Array) -> None:
     """Ties go to the later node."""
-    found = 0
+    found, worst = 0, 1 << 30
     for node in range(count - 1, -1, -1):
-        if found == KEPT and keys[node] >= keys[kept[KEPT - 1]]:
+        if keys[node] >= worst:
             continue
         at = min(found, KEPT - 1)
         while at and keys[node] < keys[kept[at - 1]]:
             kept[at] = kept[at - 1]
             at -= 1
         kept[at], found = node, min(found + 1, KEPT)
+        worst = keys[kept[KEPT - 1]] if found == KEPT else worst
     kept[KEPT] = found
 
 
 @inlined
-def _choose(geometry: Geometry, flock: Flock, scratch: Scratch, window: Array, by: int) -> None:
-    """Keep each level's nodes, with block `by` as the frame."""
+def _choose(
+    geometry: Geometry, flock: Flock, scratch: Scratch, window: Array, by: int, levels: int
+) -> None:
+    """Keep the nodes of each level whose bit is set, with block `by` as the frame."""
     leaves, here = len(window) - 1, flock.roots[window[-1], by]
+    apart, nearness = geometry.apart[here], geometry.nearness[here]
     for leaf in range(leaves):
-        scratch.frames[leaf] = flock.roots[window[leaf], by]
-        scratch.starts[leaf] = _FULL_START - geometry.apart[here, scratch.frames[leaf]]
+        frame = flock.roots[np.uint32(window[leaf]), by]
+        scratch.frames[leaf], scratch.starts[leaf] = frame, _FULL_START - apart[frame]
     width = 1
     for level in range(LEVELS):
-        if flock.gates[:, level].any():
+        if levels >> level & 1:
             for node in range(leaves // width):
-                scratch.keys[node] = geometry.nearness[here, scratch.frames[node * width]]
+                scratch.keys[node] = nearness[scratch.frames[node * width]]
             if flock.dials[level].any():
                 _relate(flock.dials[level], scratch, leaves, width)
             _keep_least(scratch.keys, leaves // width, scratch.kept[level])
@@ -129,11 +138,13 @@ def _read_block(
 ) -> int:
     frames, payloads, carry = scratch.frames, scratch.payloads, geometry.transport
     leaves, here = len(window) - 1, flock.roots[window[-1], by]
-    total, level_sum, terms, width = scratch.sums[block], scratch.sums[BLOCKS], 1, 1
+    total, level_sum, terms, width = scratch.sums[0], scratch.sums[1], 1, 1
+    if not flock.gates[block].any():
+        return flock.roots[window[-1], block]
     total[:] = 0
     _add(geometry, total, flock.roots[window[-1], block], 1)
     for leaf in range(leaves):
-        payloads[leaf] = flock.roots[window[leaf], block]
+        payloads[leaf] = flock.roots[np.uint32(window[leaf]), block]
     for level in range(LEVELS):
         kept, gate = scratch.kept[level], flock.gates[block, level]
         if gate and kept[KEPT]:
@@ -153,18 +164,28 @@ def _read_block(
     return snap(geometry.axes, total, terms)
 
 
-@inlined
-def read(geometry: Geometry, flock: Flock, scratch: Scratch, window: Array, inner: bool) -> None:
-    """Write `scratch.output`. Its inner blocks, which only rank, are skipped unless asked for."""
-    if not flock.gates.any():
-        for block in range(BLOCKS):
-            scratch.output[block] = flock.roots[window[-1], block]
-        return
-    if flock.dials[:, SAME_TOKEN].any():
-        _find_twins(scratch, window[:-1])
+@offline
+def read_rows(
+    geometry: Geometry, flock: Flock, rows: Rows, outputs: Array, blocks: int, token: int
+) -> None:
+    """Write the blocks whose bit is set; with a `token`, only where the window holds it."""
+    scratch, levels = _scratch(len(flock.roots)), np.zeros(2, np.int64)
     for block in range(BLOCKS):
-        by = 0 if block else BLOCKS - 1
-        if block < 2:
-            _choose(geometry, flock, scratch, window, by)
-        if inner or block in (0, BLOCKS - 1):
-            scratch.output[block] = _read_block(geometry, flock, scratch, window, block, by)
+        for level in range(LEVELS):
+            levels[min(block, 1)] |= (blocks >> block & (flock.gates[block, level] != 0)) << level
+    needs_twins = flock.dials[:, SAME_TOKEN].any()
+    for row in range(len(outputs)):
+        window = rows.ids[rows.starts[row] : rows.targets[row]]
+        is_held = token == ANY_TOKEN
+        for at in range(0 if is_held else len(window)):
+            is_held |= window[at] == token
+        if not is_held:
+            continue
+        if needs_twins:
+            _find_twins(scratch, window[:-1])
+        for block in range(BLOCKS):
+            by = 0 if block else BLOCKS - 1
+            if block < 2 and levels[block]:
+                _choose(geometry, flock, scratch, window, by, levels[block])
+            if blocks >> block & 1:
+                outputs[row, block] = _read_block(geometry, flock, scratch, window, block, by)

@@ -11,9 +11,18 @@ import numpy as np
 from cubbylm.atomic import replace_file
 from cubbylm.compiled.jit import Array
 from cubbylm.errors import CubbyError
-from cubbylm.lab.flock import BLOCKS, LEVELS, LINKS, Flock, Scratch
+from cubbylm.lab.flock import (
+    ALL_BLOCKS,
+    ANY_TOKEN,
+    BLOCKS,
+    LEVELS,
+    LINKS,
+    OUTER_BLOCKS,
+    Flock,
+    read_rows,
+)
 from cubbylm.lab.geometry import GENERATORS, SIDE, Geometry
-from cubbylm.lab.outcomes import outcomes
+from cubbylm.lab.outcomes import outcomes, read_all
 from cubbylm.lab.preflight import COPY_GATE
 from cubbylm.lab.rows import Rows
 from cubbylm.text.vocabulary import BOUNDARY
@@ -39,6 +48,20 @@ class Plan(NamedTuple):
 class Coordinate(NamedTuple):
     table: str  # a field of Flock
     place: tuple[int, int]
+
+    def affects(self) -> tuple[int, int]:
+        """The blocks of the output that it can change, and the token that a window must hold."""
+        first, second = self.place
+        if self.table == "roots":  # an outer block is the others' frame
+            return 1 << second if 0 < second < BLOCKS - 1 else ALL_BLOCKS, first
+        return 1 << first if self.table == "gates" else ALL_BLOCKS, ANY_TOKEN
+
+
+class Anchored(NamedTuple):
+    """By anchor row."""
+
+    outputs: Array
+    reached: Array
 
 
 def divide(train: Rows, seed: int) -> tuple[Rows, Rows]:
@@ -94,9 +117,8 @@ class Learner:
     def __init__(self, geometry: Geometry, roots: Array, train: Rows, plan: Plan) -> None:
         self.geometry, self.plan = geometry, plan
         self.rows, self.anchor = divide(train, plan.seed)
-        self._scratch = Scratch.for_tokens(len(roots))
         flock = Flock.on(roots)
-        start = int(self.reached(flock).sum())
+        start = int(self.anchored(flock).reached.sum())
         self.progress = Progress(flock, Guard(start, -(-plan.batches // INTERVAL)))
         self.progress.curve.append((0, start))
 
@@ -110,59 +132,61 @@ class Learner:
         self.progress.write(saved)
         return self.progress
 
-    def reached(self, flock: Flock) -> Array:
-        found = outcomes(self.geometry, flock, self._scratch, self.anchor, self.plan.k, False)
-        return found.cell_rank <= self.plan.k
-
-    def loss(self, flock: Flock, batch: Rows) -> int:
-        found = outcomes(self.geometry, flock, self._scratch, batch, self.plan.k, True)
-        return int((found.rank_loss if self.plan.objective == "rank" else found.margin_loss).sum())
+    def anchored(self, flock: Flock, outputs: Array | None = None) -> Anchored:
+        outputs = read_all(self.geometry, flock, self.anchor) if outputs is None else outputs
+        found = outcomes(self.geometry, flock.roots, self.anchor, outputs, self.plan.k, False)
+        return Anchored(outputs, found.cell_rank <= self.plan.k)
 
     def best_value(self, flock: Flock, batch: Rows, tried: Coordinate) -> int:
         """The present value, unless another is strictly better; then the first of the best."""
         table = getattr(flock, tried.table)
         present = int(table[tried.place])
         others = GENERATORS[:, present].tolist() if tried.table == "roots" else [-1, 0, 1]
-        losses = {}
+        losses, outputs = {}, read_all(self.geometry, flock, batch)
         for value in dict.fromkeys([present, *others]):
             table[tried.place] = value
-            losses[value] = self.loss(flock, batch)
+            if value != present:
+                read_rows(self.geometry, flock, batch, outputs, *tried.affects())
+            found = outcomes(self.geometry, flock.roots, batch, outputs, self.plan.k, True)
+            losses[value] = getattr(found, f"{self.plan.objective}_loss").sum()
         table[tried.place] = present
         return min(losses, key=losses.__getitem__)
 
     def learn_interval(self) -> None:
         state, plan = self.progress, self.plan
         passing, first_move, began = state.flock.copy(), len(state.moves), state.batch
-        reached = self.reached(state.flock)
+        anchored = self.anchored(state.flock)
         state.batch = min(began + INTERVAL, plan.batches)
         for number in range(began, state.batch):
-            reached = self._learn_batch(number, reached)
+            anchored = self._learn_batch(number, anchored)
+        reached = anchored.reached
         if plan.arm == "interval" and not state.guard.accepts(int(reached.sum())):
             state.flock, state.stop = passing, state.guard.stop
             for move in state.moves[first_move:]:
                 move["kept"] = False
-            reached = self.reached(passing)
+            reached = self.anchored(passing).reached
         reach = int(reached.sum())
         state.curve.append((state.batch, reach))
         floor = max(state.guard.start / 2, COPY_GATE * len(reached))
         if began < plan.checkpoint <= state.batch and reach < floor:
             state.stop = state.stop or "reach too low at the first checkpoint"
 
-    def _learn_batch(self, number: int, reached: Array) -> Array:
-        """Returns which anchor rows are reached afterwards."""
+    def _learn_batch(self, number: int, before: Anchored) -> Anchored:
         flock = self.progress.flock
         batch = self.rows.only((number * BATCH + np.arange(BATCH)) % len(self.rows.targets))
         tried = coordinate(self.plan, number, batch)
         if tried.table == "dials" and not self.plan.relation:
-            return reached
+            return before
         table, cells = getattr(flock, tried.table), _cells(flock)
         old, new = int(table[tried.place]), self.best_value(flock, batch, tried)
         if new == old:
-            return reached
+            return before
         table[tried.place] = new
-        block = tried.place[tried.table == "roots"]
-        only_ranks = tried.table != "dials" and 0 < block < BLOCKS - 1
-        after = reached if only_ranks else self.reached(flock)
+        (blocks, token), outputs = tried.affects(), before.outputs.copy()
+        if blocks := blocks & OUTER_BLOCKS:  # the inner ones only rank
+            read_rows(self.geometry, flock, self.anchor, outputs, blocks, token)
+        moved = self.anchored(flock, outputs) if blocks else before
+        reached, after = before.reached, moved.reached
         is_kept = self.plan.arm != "screened" or self.progress.guard.holds(int(after.sum()))
 
         tokens, lost = np.unique(self.anchor.wanted[reached & ~after], return_counts=True)
@@ -175,7 +199,7 @@ class Learner:
         ]
         self.progress.moves.append(move)
         table[tried.place] = new if is_kept else old
-        return after if is_kept else reached
+        return moved if is_kept else before
 
 
 def _cells(flock: Flock) -> Array:

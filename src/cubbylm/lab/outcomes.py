@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cubbylm.compiled.jit import Array, inlined, offline
-from cubbylm.lab.flock import BLOCKS, Flock, Scratch, read
+from cubbylm.lab.flock import ALL_BLOCKS, ANY_TOKEN, BLOCKS, Flock, read_rows
 from cubbylm.lab.geometry import SIDE, Geometry
 from cubbylm.lab.rows import Rows
 
@@ -65,16 +65,16 @@ def _distance(geometry: Geometry, output: Array, roots: Array, token: int) -> in
 
 @offline
 def outcomes(
-    geometry: Geometry, flock: Flock, scratch: Scratch, rows: Rows, k: int, ranks: bool
+    geometry: Geometry, roots: Array, rows: Rows, outputs: Array, k: int, ranks: bool
 ) -> Outcomes:
     """Open the `k` nearest occupied cells. Without `ranks`, only the first two fields are found."""
     found = np.zeros((5, len(rows.targets)), np.int64)
-    tokens, starts = tenants(flock.roots)
+    tokens, starts = tenants(roots)
     for row, position in enumerate(rows.targets):
-        read(geometry, flock, scratch, rows.ids[rows.starts[row] : position], ranks)
-        target, centre = rows.ids[position], cell_of(scratch.output)
-        home = cell_of(flock.roots[target])
-        own = _distance(geometry, scratch.output, flock.roots, target) if ranks else 0
+        output = outputs[row]
+        target, centre = rows.ids[position], cell_of(output)
+        home = cell_of(roots[target])
+        own = _distance(geometry, output, roots, target) if ranks else 0
         passed = home_rank = ahead = 0
         rival_token = rival_cell = _FAR
         for cell in geometry.cells_around[centre]:
@@ -86,7 +86,7 @@ def outcomes(
                 if cell != home:
                     rival_cell = min(rival_cell, _cell_distance(geometry, centre, cell))
                 for token in tokens[starts[cell] : starts[cell + 1]]:
-                    distance = _distance(geometry, scratch.output, flock.roots, token)
+                    distance = _distance(geometry, output, roots, token)
                     ahead += (distance < own) | ((distance == own) & (token < target))
                     rival_token = min(rival_token, distance + _FAR * (token == target))
             elif home_rank:
@@ -101,5 +101,11 @@ def outcomes(
     return Outcomes(found[0], found[1], found[2], found[3], found[4])
 
 
+def read_all(geometry: Geometry, flock: Flock, rows: Rows) -> Array:
+    outputs = np.zeros((len(rows.targets), BLOCKS), np.uint8)
+    read_rows(geometry, flock, rows, outputs, ALL_BLOCKS, ANY_TOKEN)
+    return outputs
+
+
 def measure(geometry: Geometry, flock: Flock, rows: Rows, k: int) -> Outcomes:
-    return outcomes(geometry, flock, Scratch.for_tokens(len(flock.roots)), rows, k, True)
+    return outcomes(geometry, flock.roots, rows, read_all(geometry, flock, rows), k, True)
