@@ -26,14 +26,17 @@ def test_a_small_corpus_is_protected_too(chats):
     assert leaks(cubbylm.train(few), canaries) == []
 
 
-def test_rows_of_a_sheet_are_protected_by_group(cli, corpus, tmp_path):
+@pytest.mark.parametrize("grouping", [("--group-column", "ticket"), ()])
+def test_rows_of_a_sheet_are_protected(cli, corpus, tmp_path, grouping):
     chats, canaries = corpus
     with (tmp_path / "desk.csv").open("w", newline="") as file:
         rows = ((n, m["role"], m["content"]) for n, chat in enumerate(chats) for m in chat)
         csv.writer(file).writerows([("ticket", "from", "body"), *rows])
-    columns = "--column", "body", "--role-column", "from", "--group-column", "ticket"
+    columns = "--column", "body", "--role-column", "from", *grouping
     assert cli("train", tmp_path / "desk.csv", *columns, "-o", tmp_path / "model").status == 0
-    assert leaks(cubbylm.load(tmp_path / "model"), canaries) == []
+    model = cubbylm.load(tmp_path / "model")
+    assert leaks(model, canaries) == []
+    assert model.suggest("Please call us on ", role="assistant")[0].text == SHOP_NUMBER
 
 
 def test_a_shared_value_is_suggested_and_an_own_one_copied(model):

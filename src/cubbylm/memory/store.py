@@ -3,7 +3,6 @@
 import contextlib
 import json
 import math
-import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -81,8 +80,11 @@ class Store:
     def __init__(self, path: Path | None, scope: str) -> None:
         self.path, self.scope = path, scope
         self._lock = threading.RLock()
-        if path:  # other people's details: for the owner's eyes only
-            os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+        # Other people's details are for the owner's eyes only. A file that exists is not opened
+        # here: closing it would drop the locks of this process's other connections.
+        if path:
+            with contextlib.suppress(FileExistsError):
+                path.touch(0o600, exist_ok=False)
         with self._explained():
             name = path.absolute() if path else ":memory:"
             self._db = sqlite3.connect(

@@ -10,6 +10,8 @@ from cubbylm.text.documents import Parsed
 _COPIES = 4
 # With this many conversations, a plain word can be a value too: a surname, or a password.
 _CROWD = 500
+# A sheet with no groups gives one conversation as lone messages. This many may repeat its value.
+_ROWS = 5
 _LONGEST_PHRASE = 6
 
 _EDGES = "\"'`“”‘’«»()[]{}<>.,;:!?*…-–—"
@@ -33,18 +35,24 @@ class PrivateWords:
         holder: dict[str, int | None] = {}  # None once a second conversation holds the value
         plain_holder: dict[str, int | None] = {}
         copies: Counter[int] = Counter()
+        lone_values: set[str] = set()
+        lone_words: Counter[str] = Counter()
         for document in documents:
             if not document.is_chat:
                 continue
             identity = _identity(document)
             copies[identity] += 1
+            values, echoed, words = _read(document)
+            if len(document.messages) == 1:
+                lone_values.update(*map(str.split, values))
+                lone_words.update(words)
             if copies[identity] == 1:
-                values, echoed, words = _read(document)
                 for value in values:
                     holder[value] = None if value in holder else identity
                 for word in words:
                     alone = word in echoed and word not in plain_holder
                     plain_holder[word] = identity if alone else None
+        self._scattered = {word for word in lone_values if lone_words[word] <= _ROWS}
         # A word that is a value in one place may be plain in another: "the code is wrong".
         self._words: dict[int, set[str]] = defaultdict(set)
         for holders in (holder, plain_holder) if len(copies) >= _CROWD else (holder,):
@@ -54,10 +62,12 @@ class PrivateWords:
 
     def spans(self, document: Parsed) -> dict[int, list[tuple[int, int]]]:
         """Where the private words stand, by the number of each message that has any."""
-        words = self._words.get(_identity(document)) if document.is_chat else None
-        if not words:
+        if not document.is_chat:
             return {}
-        found = (list(_spans(content, words)) for _, content in document.messages)
+        own = self._words.get(_identity(document), set())
+        if len(document.messages) == 1:
+            own = own | self._scattered.intersection(map(_bare, document.messages[0][1].split()))
+        found = (list(_spans(content, own)) for _, content in document.messages if own)
         return {number: spans for number, spans in enumerate(found) if spans}
 
 
