@@ -1,7 +1,6 @@
 """What the benchmarks share: the data, a trained model, and a way to time."""
 
 import argparse
-import os
 import subprocess
 import sys
 import time
@@ -13,6 +12,13 @@ from cubbylm.text.documents import Parsed
 from cubbylm.text.files import Files
 
 CORPORA = ("sgd", "chitchat", "wikitext2")
+# A child starts with its parent's peak memory as its own, so its parent has to be small.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def arguments(description: str | None, corpora: tuple[str, ...] = CORPORA) -> list[Path]:
@@ -41,14 +47,9 @@ class Run(NamedTuple):
 
 def command(*words: object) -> Run:
     """Run `cubbylm` in a process of its own, from its start to its exit."""
-    began = time.perf_counter()
     line = [sys.executable, "-m", "cubbylm", *map(str, words)]
-    process = subprocess.Popen(line, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    if status:
-        sys.exit(f"failed: {' '.join(line)}")
-    return Run(time.perf_counter() - began, usage.ru_maxrss * 1024)
+    report = subprocess.check_output([sys.executable, "-c", _LAUNCHER, *line], text=True).split()
+    return Run(float(report[0]), int(report[1]) * 1024)
 
 
 def print_table(header: list[str], rows: dict[str, list[str]]) -> None:

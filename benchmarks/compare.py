@@ -21,6 +21,7 @@ from cubbylm.text.vocabulary import BOUNDARY
 
 ROUNDS = 5  # the two sides take turns, and each keeps its best time
 SCANS_FOR_TOP1, SCANS_TIMED = 40_000, 1_000
+TYPED = 30_000  # characters
 
 
 def quality(model: cubbylm.Model, peer: KenLM, dev: list[Parsed], ids: Array) -> dict[str, str]:
@@ -44,22 +45,30 @@ def quality(model: cubbylm.Model, peer: KenLM, dev: list[Parsed], ids: Array) ->
     }
 
 
-def suggestion_times(model: cubbylm.Model, dev: list[Parsed]) -> list[float]:
-    """A chat message is typed key by key from a random place; the first key reads all before it."""
-    dice, times = random.Random(0), []
-    for session, role, message in sampled_messages(model, dev):
-        first = dice.randrange(len(message) + 1)
-        for end in range(first, min(first + 5, len(message) + 1)):
-            times.append(seconds(partial(session.suggest, message[:end], 3, role)))
-    return times
+def typing_times(model: cubbylm.Model, dev: list[Parsed]) -> list[float]:
+    """Sampled messages are typed key by key, each in a session that holds those before it."""
+    return [
+        seconds(partial(session.suggest, message[:end], 3, role))
+        for session, role, message in sampled_messages(model, dev, TYPED)
+        for end in range(len(message))
+    ]
+
+
+def first_times(model: cubbylm.Model, dev: list[Parsed]) -> list[float]:
+    """One call for each message, cut at random. It has to read the whole draft."""
+    dice = random.Random(0)
+    return [
+        seconds(partial(session.suggest, message[: dice.randrange(len(message) + 1)], 3, role))
+        for session, role, message in sampled_messages(model, dev)
+    ]
 
 
 def speed(model: cubbylm.Model, peer: KenLM, dev: list[Parsed], ids: Array) -> dict[str, str]:
     bounds = np.flatnonzero(ids == BOUNDARY)
-    middle = bounds[np.searchsorted(bounds, len(ids) // 2)]
+    cuts = bounds[np.searchsorted(bounds, np.arange(1, 16) * len(ids) // 16)]
+    shards = np.split(ids, np.unique(cuts)) * 2
     timed = defaultdict(list)
     with ThreadPoolExecutor(2) as pool:
-        halves = np.tile(ids[:middle], 2), np.tile(ids[middle:], 2)
         for _ in range(ROUNDS):
             for loading in ("read", "map"):
                 figures = peer.measure(len(ids) // SCANS_TIMED, loading)
@@ -68,12 +77,13 @@ def speed(model: cubbylm.Model, peer: KenLM, dev: list[Parsed], ids: Array) -> d
             timed["step"].append(seconds(lambda: model.predict(ids)) / len(ids))
             timed["all"].append(seconds(lambda: model.predict(ids[:100_000], cells=256)) / 100_000)
             timed["score"].append(seconds(lambda: model.bits(ids)) / len(ids))
-            timed["one"].append(seconds(lambda: list(map(model.bits, halves))))
-            timed["two"].append(seconds(lambda: list(pool.map(model.bits, halves))))
+            timed["one"].append(seconds(lambda: list(map(model.bits, shards))))
+            timed["two"].append(seconds(lambda: list(pool.map(model.bits, shards))))
             timed["python"].append(np.median(peer.python_scans(200)))
-            median, slow = np.percentile(suggestion_times(model, dev), [50, 99])
+            median, slow = np.percentile(typing_times(model, dev), [50, 99])
             timed["suggest"].append(median)
             timed["slow"].append(slow)
+    timed["first"].append(np.median(first_times(model, dev)))
     us = {name: 1e6 * min(times) for name, times in timed.items()}
     return {
         "Step, against KenLM's native scan": f"**{us['scan'] / us['step']:.0f}x** "
@@ -82,9 +92,11 @@ def speed(model: cubbylm.Model, peer: KenLM, dev: list[Parsed], ids: Array) -> d
         "Scoring, as a share of KenLM's rate": f"{us['query'] / us['score']:.2f} "
         f"({1e3 * us['score']:.0f} / {1e3 * us['query']:.0f} ns)",
         "Scoring on two threads, against one": f"{us['one'] / us['two']:.2f}x",
-        "`suggest`, against a scan from Python": f"**{us['python'] / us['suggest']:.0f}x** "
+        "`suggest` at each key, against a Python scan": f"**{us['python'] / us['suggest']:.0f}x** "
         f"({us['suggest']:.0f} / {us['python']:.0f} µs)",
         "`suggest`, 99th percentile": f"{us['slow']:.0f} µs",
+        "`suggest` on a new draft, against that scan": f"{us['python'] / us['first']:.1f}x "
+        f"({us['first']:.0f} µs)",
     }
 
 
@@ -106,11 +118,14 @@ def start_up(path: Path) -> dict[str, str]:
 
 def compare(corpus: Path, folder: Path) -> dict[str, str]:
     path = folder / "model.cubby"
-    runs = [command("train", corpus / "train.jsonl.gz", "-o", path) for _ in range(2)]
-    training = min(runs)  # the first may have had to compile
+    command("train", corpus / "train.jsonl.gz", "-o", path)  # it may have to compile
     model, dev = cubbylm.load(path), read(corpus, "dev")
     train, ids = map(model.parts.vocabulary.encode_all, (read(corpus, "train"), dev))
-    peer = min((KenLM(folder, train, ids) for _ in range(2)), key=lambda each: each.build_seconds)
+    runs, peers = [], []
+    for _ in range(2):
+        runs.append(command("train", corpus / "train.jsonl.gz", "-o", folder / "again.cubby"))
+        peers.append(KenLM(folder, train, ids))
+    training, peer = min(runs), min(peers, key=lambda each: each.build_seconds)
     return {
         **quality(model, peer, dev, ids),
         **speed(model, peer, dev, ids),

@@ -135,3 +135,7 @@ def test_the_keystroke_protocol():
 def test_bad_arguments_are_refused(model, call):
     with pytest.raises(CubbyError):
         call(model)
+
+
+def test_a_word_that_nothing_holds_is_not_finished(model):
+    assert [each.text for each in model.suggest("My order is QV-4")] == ["QV-4"]

@@ -13,6 +13,7 @@ from cubbylm.conversation.explaining import explain
 from cubbylm.conversation.recalling import Slot, SlotPointer
 from cubbylm.conversation.replying import reply_to
 from cubbylm.conversation.transcript import Transcript
+from cubbylm.conversation.writing import CERTAIN
 from cubbylm.errors import CubbyError, whole_number
 from cubbylm.memory.memory import Memory
 from cubbylm.memory.ranker import WHOLE
@@ -66,13 +67,16 @@ class Session:
     def suggest(self, draft: str = "", k: int = 3, role: str | None = None) -> list[Suggestion]:
         """Up to `k` whole words for the end of the draft. A final space asks for the next word."""
         k = whole_number("k", k, 1, MOST_SUGGESTIONS)
-        words = writing.likely_words(self._parts, *self._read(draft, role), k)
+        role = self._speaker(role)
+        cursor, parsed = self._read(draft, role)
+        words = writing.likely_words(self._parts, cursor, parsed, k)
         if slot := self._slot(draft, role):
             words = slot.mixed(draft, words, k)
-        return [Suggestion(*word, chance / writing.CERTAIN) for word, chance in words.items()]
+        return [Suggestion(text, at, chance / CERTAIN) for (text, at), chance in words.items()]
 
     def explain(self, draft: str = "", k: int = 3, role: str | None = None) -> Evidence:
         """The suggestions, the cells that were opened for them, and where their votes came from."""
+        role = self._speaker(role)
         suggestions = self.suggest(draft, k, role)
         cursor, parsed = self._read(draft, role)
         texts = [text for _, text in self._transcript.said()] + [parsed.settled[1:]]
@@ -80,6 +84,7 @@ class Session:
 
     def complete(self, draft: str = "", role: str | None = None) -> str:
         """The rest of the phrase, for as long as the model is confident of it."""
+        role = self._speaker(role)
         cursor, parsed = self._read(draft, role)
         if recalled := self._recalled(draft, role):
             return recalled
@@ -111,6 +116,7 @@ class Session:
         max_tokens = whole_number("max_tokens", max_tokens, 0, MOST_TOKENS)
         rivals = whole_number("rivals", rivals, 0, MOST_SUGGESTIONS)
         dice = None if seed is None else random.Random(whole_number("seed", seed, -(2**64), 2**64))
+        role = self._speaker(role)
         cursor, parsed = self._read(draft, role)
         lead = self._recalled(draft, role) or writing.finish_word(self._parts, cursor, parsed, dice)
         tokens = writing.tokens_after(self._parts, cursor.copy(), parsed, lead, dice, rivals)
@@ -119,7 +125,7 @@ class Session:
     def spell(self, text: str, role: str | None = None, rivals: int = 0) -> list[Token]:
         """The tokens of `text` as the next message, with the votes that each would have."""
         rivals = whole_number("rivals", rivals, 0, MOST_SUGGESTIONS)
-        cursor, empty = self._read("", role)
+        cursor, empty = self._read("", self._speaker(role))
         tokens = writing.tokens_after(self._parts, cursor, empty, checked_text(text), None, rivals)
         spelled, length = [], 0
         while length < len(text):
@@ -158,11 +164,13 @@ class Session:
         self._slots = self._slots or SlotPointer(Memory())
         return self._slots
 
-    def _slot(self, draft: str, role: str | None) -> Slot | None:
-        speaker = self._turn if role is None else role_named(role)
-        return self._slots.find(draft, speaker) if self._slots else None
+    def _speaker(self, role: str | None) -> str:
+        return self._turn if role is None else role_named(role)
 
-    def _recalled(self, draft: str, role: str | None) -> str:
+    def _slot(self, draft: str, role: str) -> Slot | None:
+        return self._slots.find(draft, role) if self._slots else None
+
+    def _recalled(self, draft: str, role: str) -> str:
         """The rest of a stored value, if the gate gives it most of the votes."""
         for space in ("", " "):
             if (slot := self._slot(draft + space, role)) and 2 * slot.share > WHOLE:
@@ -180,11 +188,10 @@ class Session:
         self._last_draft = None
         pushed(self._parts.reader, self._cursor, ids)
 
-    def _read(self, text: str, role: str | None) -> tuple[Cursor, Draft]:
+    def _read(self, text: str, role: str) -> tuple[Cursor, Draft]:
         """The draft, and a cursor after its settled part. A keystroke reads only what is new."""
         self._catch_up()
         vocabulary = self._parts.vocabulary
-        role = self._turn if role is None else role_named(role)
         draft = Draft.of(checked_text(text))
         last, self._last_draft = self._last_draft, None
         if last and last[0] == role and draft.continues(last[1]):

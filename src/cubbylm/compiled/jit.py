@@ -54,6 +54,25 @@ def direct(compiled: Function) -> Function:
     return cast(Function, call)
 
 
+class _Struct(np.void):  # type: ignore[misc]
+    """Numba reads a record's `data` on each call, and NumPy's own takes microseconds to make."""
+
+    data: Any = None
+
+
+def record_of(fields: np.dtype[Any], like: Record = None) -> Record:
+    """A record of zeros, or a copy of another."""
+    memory = bytearray(fields.itemsize if like is None else like.data)
+    record = np.frombuffer(memory, _as_struct(fields))[0]
+    record.data = memory
+    return record
+
+
+@functools.cache
+def _as_struct(fields: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype((_Struct, fields))
+
+
 def frozen(array: Array) -> Array:
     """A read-only view. Mapped tables are read-only, and a writable twin would compile again."""
     view = np.ascontiguousarray(array).view()

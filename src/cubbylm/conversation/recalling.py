@@ -8,7 +8,8 @@ from cubbylm.memory.memory import Fact, Memory
 from cubbylm.memory.ranker import WHOLE
 
 _CHUNK = re.compile(r"\S+\s+")
-_LINK = re.compile(r"(?:\b(?:is|are|was|were|called)(?: (?:at|in|on|the|an?|now))?|[:=])$")
+_VERBS = frozenset("is are was were called".split())
+_LINKS = {f"{verb} {word}" for verb in _VERBS for word in "at in on the a an now".split()}
 _REACH = 100  # characters; a value that began further back is not followed
 _CONTEXT = 300
 _NEXT_WORD = re.compile(r"\S*[^\s,;]|\S+")
@@ -56,8 +57,9 @@ class SlotPointer:
     def is_stale(self) -> bool:
         """Whether a fact may have been forgotten since this was last asked."""
         seen, self._revision = self._revision, self.memory.revision()
-        if seen != self._revision:
-            self.notice([])
+        if seen == self._revision:
+            return False
+        self.notice([])
         return seen[1:] != self._revision[1:]
 
     def find(self, draft: str, role: str) -> Slot | None:
@@ -81,8 +83,10 @@ class SlotPointer:
             pair, before = f"{before} {word}", word
             if word[-1] in "?!":
                 starts.clear()
-            elif pair in self._leads or _LINK.search(pair):
+            elif word in _VERBS or word[-1] in ":=" or pair in _LINKS or pair in self._leads:
                 starts.append(chunk.end())
+        if not starts:
+            return []
         asked = {(text[:start], role): start for start in reversed(starts[-2:])}
         self._asked = {
             key: self._asked[key] if key in self._asked else self._ask(*key) for key in asked

@@ -1,7 +1,9 @@
 """Carry on from a draft: the likeliest next words, or token after token."""
 
 import codecs
+import functools
 import random
+import threading
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,7 +18,7 @@ from cubbylm.results import Token
 from cubbylm.text.drafts import Draft
 from cubbylm.text.traits import GLUES, JOINS
 from cubbylm.text.vocabulary import MARKS
-from cubbylm.text.words import WORD
+from cubbylm.text.words import UNSPACED, WORD
 
 CERTAIN = 1 << 32
 Chances = dict[tuple[str, int], int]
@@ -36,8 +38,9 @@ def likely_words(parts: Parts, settled: Cursor, draft: Draft, count: int) -> Cha
         spaced = _known_words(parts, settled, draft.with_space(), "", count)
         words |= {(" " + word, start - 1): chance for (word, start), chance in spaced.items()}
         return best_words(words, count)
-    if draft.typed and not words:  # a new word, or a run of a script that has no spaces
-        phrase = confident_phrase(parts, tokens_after(parts, settled, draft, "", None, 0), "")
+    if draft.typed and not words:  # a new word stays as typed: to finish it would be to invent it
+        tokens = tokens_after(parts, settled, draft, "", None, 0)
+        phrase = confident_phrase(parts, tokens, "") if UNSPACED.match(draft.typed[-1]) else ""
         word = WORD.match(draft.typed + phrase)
         return {(word[0], draft.start): CERTAIN} if word and word[0].startswith(draft.typed) else {}
     return words
@@ -49,22 +52,29 @@ def _known_words(parts: Parts, settled: Cursor, draft: Draft, recased: str, coun
     loose, start = draft.loose.encode(), draft.start
     typed = np.frombuffer(loose + recased.encode(), np.uint8)
     for wanted in (count, 2 * count + 4):  # again only if some were the same word
-        search = Search.wanting(wanted)
+        search = _workspace(wanted, threading.get_ident())
         size = _find_words(
             parts.reader, settled, parts.words, search, typed, len(loose), parts.cells()
         )
-        spellings = search.spelled[:size].tobytes().split(b"\n")[:-1]
+        # Half a character ends a word, as a space would.
+        spelled = search.spelled[:size].tobytes().decode(errors="surrogateescape")
+        spellings = spelled.split("\n")[:-1]
         *chances, covered = search.chances.tolist()
         covered = max(covered, sum(chances))
         words: Chances = {}
-        for spelled, chance in zip(spellings, chances, strict=False):
-            if word := draft.word(spelled):
-                words[word, start] = words.get((word, start), 0) + max(
-                    chance * CERTAIN // covered, 1
-                )
+        for word, chance in zip(map(draft.word, spellings), chances, strict=False):
+            if word:
+                words[word, start] = words.get((word, start), 0) + chance * CERTAIN // covered or 1
+        if len(words) == len(spellings) <= count:  # none was merged, so they are in order
+            return words
         if len(words) >= count or len(spellings) < wanted:
             break
     return best_words(words, count)
+
+
+@functools.lru_cache(64)
+def _workspace(wanted: int, _thread: int) -> Search:
+    return Search.wanting(wanted)
 
 
 def best_words(words: Chances, count: int) -> Chances:

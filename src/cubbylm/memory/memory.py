@@ -15,7 +15,7 @@ from cubbylm.memory.keeping import keep
 from cubbylm.memory.questions import Question, read_question
 from cubbylm.memory.ranker import Ranker, shipped_ranker
 from cubbylm.memory.slots import Discourse
-from cubbylm.memory.store import CURRENT, WITHDRAWN, Entry, Store
+from cubbylm.memory.store import CURRENT, WITHDRAWN, Atom, Entry, Store
 from cubbylm.text.documents import checked_text, role_named
 
 LONGEST_MESSAGE = 2_000_000  # characters
@@ -87,12 +87,10 @@ class Memory:
         with self._store.transaction():
             asked = self.question(question, speaker, is_blank)
             atoms = self._store.atoms(term.word.atom for term in asked.terms)
-            is_new = is_blank and not asked.is_mostly(atoms)
-            admitted = [] if is_new else self.admitted(asked)
+            admitted = self.admitted(asked)
         answers = []
         for each, choice, features in judged(asked, admitted, self.ranker):
-            key = each.entry.key
-            shared = {word: prime for word, (prime, _) in atoms.items() if key % prime == 0}
+            shared = _shared(atoms, each.entry)
             fact = _fact(each.entry, each.speaker, each.source, each.offsets(choice))
             answers.append(Answer(fact, self.ranker.verdict(features), shared))
         best: dict[int, Answer] = {}
@@ -147,13 +145,15 @@ class Memory:
         return read_question(checked_text(text), role_named(speaker), referent, is_blank)
 
     def admitted(self, question: Question) -> list[Admitted]:
+        atoms = self._store.atoms(term.word.atom for term in question.terms)
+        if question.is_new(atoms):
+            return []
+        found = map(self._store.entry, admit(self._store, question))
+        entries = [entry for entry in found if entry and entry.state != WITHDRAWN]
+        if all(question.is_new(_shared(atoms, entry)) for entry in entries):
+            return []
         message = functools.cache(self._store.message)
-        entries = map(self._store.entry, admit(self._store, question))
-        return [
-            Admitted.of(question, entry, *message(entry.message))
-            for entry in entries
-            if entry and entry.state != WITHDRAWN
-        ]
+        return [Admitted.of(question, entry, *message(entry.message)) for entry in entries]
 
     def _context(self) -> Discourse:
         """A file's conversation goes on from the last message that it holds."""
@@ -176,6 +176,10 @@ class Memory:
     def _facts(self, entries: list[Entry]) -> list[Fact]:
         message = functools.cache(self._store.message)
         return [_fact(entry, *message(entry.message)) for entry in entries]
+
+
+def _shared(atoms: dict[str, Atom], entry: Entry) -> dict[str, int]:
+    return {word: prime for word, (prime, _) in atoms.items() if entry.key % prime == 0}
 
 
 def _fact(entry: Entry, speaker: str, source: str, span: tuple[int, int] | None = None) -> Fact:

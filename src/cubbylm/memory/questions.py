@@ -68,10 +68,11 @@ class Question(NamedTuple):
         is_about = any(term.word.tag in CONTENT for term in self.terms)
         return self.is_asked and is_about and self.form not in ("how", "whether")
 
-    def is_mostly(self, atoms: Container[str]) -> bool:
-        """Whether all of its terms but one are among these, and a word of content is."""
+    def is_new(self, atoms: Container[str]) -> bool:
+        """Whether it is a statement of something else: most drafts restate no fact."""
         known = [term for term in self.terms if term.word.atom in atoms]
-        return len(known) + 1 >= len(self.terms) and any(t.word.tag in CONTENT for t in known)
+        restates = len(known) + 1 >= len(self.terms) and any(t.word.tag in CONTENT for t in known)
+        return self.form == "blank" and not restates
 
     @property
     def expected(self) -> list[str]:

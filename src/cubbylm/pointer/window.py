@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array, Record, inlined
+from cubbylm.compiled.jit import Array, Record, inlined, record_of
 from cubbylm.text.traits import CLASSES
 
 RING = 4096
@@ -39,7 +39,7 @@ class Window(NamedTuple):
 
     @classmethod
     def empty(cls, atoms: int, seats: int) -> "Window":
-        return cls(np.zeros(1, TRAIL)[0], np.zeros(atoms, np.int64), np.zeros(seats, np.int32))
+        return cls(record_of(TRAIL), np.zeros(atoms, np.int64), np.zeros(seats, np.int32))
 
 
 @inlined

@@ -132,16 +132,24 @@ def _standings(reader: Reader, cursor: Cursor, shelf: int) -> Lanes:
 
 @inlined
 def rank(reader: Reader, cursor: Cursor, best: Array) -> int:
-    """Write the admitted tokens that have most votes, as many as fit, and return how many."""
-    ceiling = 1 << 62
+    """Write the admitted tokens that have most votes, as many as fit, and return how many.
+
+    Each shelf offers its best token, and only the shelf that wins a place is read again.
+    """
+    offers, count = cursor.offers, cursor.step.shelf_count
+    for at in range(count):
+        offers[at] = most(_standings(reader, cursor, cursor.shelves[at]))
     for place in range(len(best)):
-        leaders = wide(numbered(SHELF) * 0)
-        for at in range(cursor.step.shelf_count):
-            standings = _standings(reader, cursor, cursor.shelves[at])
-            leaders = where((standings > leaders) & (standings < ceiling), standings, leaders)
-        ceiling = most(leaders)
-        if ceiling == 0:
+        leader = 0
+        for at in range(count):
+            leader = max(leader, offers[at])
+        if leader == 0:
             best[place:] = -1
             return place
-        best[place] = _ID_MASK - (ceiling & _ID_MASK)
+        best[place] = _ID_MASK - (leader & _ID_MASK)
+        for at in range(count if place + 1 < len(best) else 0):
+            if offers[at] == leader:
+                standings = _standings(reader, cursor, cursor.shelves[at])
+                offers[at] = most(where(standings < leader, standings, 0))
+                break
     return len(best)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array, Record, inlined, kernel
+from cubbylm.compiled.jit import Array, Record, inlined, kernel, record_of
 from cubbylm.pointer.window import KEY, RING, WINDOW, leave
 from cubbylm.reader.contexts import PAST
 from cubbylm.reader.matching import (
@@ -59,7 +59,7 @@ class Search(NamedTuple):
     def wanting(cls, words: int) -> "Search":
         children = words + _SPARE_CHILDREN
         return cls(
-            np.empty(1, SEARCH)[0],
+            record_of(SEARCH),
             np.empty((24 + words) * children, NODE),
             np.empty(children, np.int32),
             np.empty(words, np.int32),

@@ -6,10 +6,10 @@ import numpy as np
 
 from cubbylm.board.admission import SCRATCH, SHELF, Board
 from cubbylm.board.roots import AXES
-from cubbylm.compiled.jit import Array, Record
+from cubbylm.compiled.jit import Array, Record, record_of
 from cubbylm.pointer.registry import Registry
 from cubbylm.pointer.routes import COPIES, COPY
-from cubbylm.pointer.window import TOPICS, Window
+from cubbylm.pointer.window import TOPICS, TRAIL, Window
 from cubbylm.reader.contexts import CONTEXT_COUNT, PAST
 from cubbylm.reader.rows import Rows
 from cubbylm.reader.weights import CUES, KINDS, Weights
@@ -56,6 +56,7 @@ class Cursor(NamedTuple):
     cells: Array  # the opened cells, nearest first
     shelves: Array  # the shelves that hold an admitted token
     admitted: Array  # by shelf: a bit for each admitted seat
+    offers: Array  # beside `shelves`: the best token of each that is not yet ranked
     votes: Array  # by seat; meaningful on those shelves alone
 
     @classmethod
@@ -63,11 +64,12 @@ class Cursor(NamedTuple):
         """Push the boundary mark before anything else."""
         seats = len(reader.board.tokens)
         return cls(
-            step=np.zeros(1, STEP)[0],
+            step=record_of(STEP),
             window=Window.empty(len(reader.registry.logs), seats),
             cells=np.zeros(reader.board.filled.size, np.uint16),
             shelves=np.zeros(seats // SHELF + 1, np.uint16),
             admitted=np.zeros(seats // SHELF, np.int32),
+            offers=np.empty(seats // SHELF, np.int64),
             votes=np.empty(seats, np.int64),
         )
 
@@ -76,11 +78,9 @@ class Cursor(NamedTuple):
         return self.admitted[board.seats // SHELF] >> board.seats % SHELF & 1 == 1
 
     def copy(self) -> "Cursor":
+        """The same place in the document, without the last step's votes."""
         trail, latest, recent = self.window
-        window = Window(_copied(trail), latest.copy(), recent.copy())
-        return Cursor(_copied(self.step), window, *(array.copy() for array in self[2:]))
-
-
-def _copied(record: Record) -> Record:
-    """As plain bytes: NumPy's own copy goes field by field, and is far slower."""
-    return np.frombuffer(bytearray(record.base.view(np.uint8)), record.dtype)[0]
+        window = Window(record_of(TRAIL, trail), latest.copy(), recent.copy())
+        kept = self.cells.copy(), self.shelves.copy(), self.admitted.copy()
+        blank = np.empty_like(self.offers), np.empty_like(self.votes)
+        return Cursor(record_of(STEP, self.step), window, *kept, *blank)

@@ -11,3 +11,5 @@ _JOINT = r"(?:://|[-'’._@/+&]|(?<=\d)[,:](?=\d))"
 WORD = regex.compile(rf"(?V1){LETTER}++(?:{_JOINT}{LETTER}++)*+")
 OPEN_WORD = regex.compile(rf"(?V1r)(?:{LETTER}+{_JOINT})*{LETTER}+{JOINER}?")
 """Matches backwards from the end of a draft: the word still being typed."""
+UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}]")
+"""A letter of a script that leaves no space between words."""

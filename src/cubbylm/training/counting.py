@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array, Record, inlined, offline
+from cubbylm.compiled.jit import Array, Record, inlined, offline, record_of
 from cubbylm.reader.contexts import (
     CONTEXT_COUNT,
     CONTEXTS,
@@ -61,9 +61,8 @@ def tallies(text: Text, workers: int) -> Iterator[Tally]:
         if len(text.ids) < _SMALL_CORPUS:
             counting = counting._replace(least_row=1, least_link=1)
         sightings = np.empty(len(text.ids), np.int64)
-        sightings = sightings[
-            : _sight(text, context, counting.witness, np.zeros(1, PAST)[0], sightings)
-        ]
+        found = _sight(text, context, counting.witness, record_of(PAST), sightings)
+        sightings = sightings[:found]
         sightings.sort()
         seen = np.empty(len(sightings), np.int32)
         links = _merge(sightings, seen, text.count_bits)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array, frozen, kernel, offline
+from cubbylm.compiled.jit import Array, frozen, inlined, kernel, offline
 from cubbylm.compiled.lanes import load, store
 from cubbylm.reader.mixture import push, read, row_votes
 from cubbylm.reader.rows import ROW_TOTAL
@@ -98,7 +98,7 @@ def fit(seen: Observations, start: Weights, cues: int = CUES) -> Weights:
     return weights
 
 
-@offline
+@inlined
 def _mix(
     seen: Observations, weights: Weights, at: int, rows: Array
 ) -> tuple[np.float32, np.float32]:
@@ -116,11 +116,15 @@ def _mix(
     return vote, total
 
 
-@offline
 def _accounts(seen: Observations, weights: Weights, cue: int) -> Array:
     """What each entry of one cue's table earned and spent; of the buckets', if `cue` is -1."""
     accounts = np.zeros((2, len(weights.factors) if cue >= 0 else BUCKETS, KINDS), np.float32)
-    rows = np.empty(KINDS, np.float32)
+    _settle(seen, weights, cue, accounts, np.empty(KINDS, np.float32))
+    return accounts
+
+
+@kernel
+def _settle(seen: Observations, weights: Weights, cue: int, accounts: Array, rows: Array) -> None:
     for at in range(len(seen.cues)):
         vote, total = _mix(seen, weights, at, rows)
         per_vote, per_total = np.float32(1) / vote, np.float32(1) / total
@@ -135,7 +139,6 @@ def _accounts(seen: Observations, weights: Weights, cue: int) -> Array:
                     rows[kind] * seen.shares[at, kind] * per_vote
                 )
                 accounts[1, seen.buckets[at, kind], kind] += rows[kind] * per_total
-    return accounts
 
 
 @offline
