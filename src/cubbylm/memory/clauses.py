@@ -16,6 +16,8 @@ _VERBAL = frozenset({"be", "have", "aux", "verb", "not"})
 _ASKING = frozenset({"remind", "tell", "know", "ask", "asked", "idea"})
 _REQUEST = re.compile(r"(?:remind|tell|give|show) (?:me|us) (?!to$|that$)|i forg[oe]t (?!to$)")
 _DOUBT = re.compile(r"\b(?:wonder|whether|(?:ask|sure|know|check)\w* (?:me |us )?if\b)")
+_DUMMIES = ("there", "here", "both", "all", "now", "mostly")
+_UNASKING = ("'s", "will", "be", "been", "being")
 _HEDGES = frozenset({"forget", "until", "till", "til"})  # "don't forget" and "not until" affirm
 
 
@@ -75,7 +77,7 @@ def _pieces(words: list[Word]) -> Iterator[Span]:
 
 def _rejects(words: list[Word]) -> bool:
     """As in "52, not 47" and "52 instead of 47"."""
-    texts = tuple(word.text for word in words if word.tag not in ("and", "but", "mark"))[:2]
+    texts = tuple(word.text for word in core_of(words)[:2])
     return texts[:1] == ("not",) or texts in (("rather", "than"), ("instead", "of"))
 
 
@@ -111,7 +113,7 @@ def _stands_apart(before: list[Word], piece: list[Word], is_listing: bool) -> bo
     core = core_of(piece)
     if not core or not any(word.atom or word.tag == "it" for word in before):
         return False
-    if opener.text == ";" or _rejects(piece):
+    if opener.text == ";" or _rejects(piece) or (_rejects(before) and opener.tag != "and"):
         return True
     verbs = [word for word in piece if _has_predicate([word])]
     if opener.text == "so" or core[0].tag == "wh":
@@ -130,10 +132,13 @@ def _repeats(before: list[Word], core: list[Word], opener: Word) -> bool:
     """Whether a piece with no verb follows the pattern before it: "Ana is in 4 and Ben in 7"."""
     earlier = [word for word in before if word.tag in CONTENT]
     head = next((at for at, word in enumerate(core) if word.atom), len(core))
-    if not earlier or head + 1 >= len(core) or core[0].tag in ("number", "prep"):
+    if not earlier or head + 1 >= len(core) or core[0].tag == "prep":
         return False
     rest = core[head + 1 :]
     prepositions = {word.text for word in before if word.tag == "prep"} - {"of"}
+    if core[0].tag == "number":  # "48 in the barn and 35 in the yard"
+        is_counted = any(word.tag == "number" for word in before) and before[-1].tag != "number"
+        return is_counted and any(word.text in prepositions for word in rest)
     if (
         any(word.text in prepositions or word.tag == "the" for word in rest)
         and rest[0].text != "of"
@@ -152,17 +157,26 @@ def _repeats(before: list[Word], core: list[Word], opener: Word) -> bool:
 def _mood(words: list[Word]) -> str:
     core, is_joined = core_of(words), words[0].tag in ("and", "mark")
     is_doubted = _DOUBT.search(" ".join(word.text for word in words))
-    if is_doubted or (len(core) > 1 and _asks(core, is_joined)):
+    if is_doubted or (len(core) > 1 and _asks(core, is_joined) and not is_existential(words)):
         return "asks"
     is_denied = (
         _rejects(words)
         or any(word.tag == "not" for word in words)
+        or any(word.text == "nobody" and (word is core[0] or not word.is_capital) for word in core)
         or any(
-            (word.text, after.text) in (("no", "longer"), ("no", "idea")) or word.text == "nobody"
+            (word.text, after.text) in (("no", "longer"), ("no", "idea"))
             for word, after in itertools.pairwise(words)
         )
     )
     return "denies" if is_denied and _HEDGES.isdisjoint(word.text for word in words) else "states"
+
+
+def is_existential(words: list[Word]) -> bool:
+    """ "There are 9 hens" has its verb first, as a question does, and names its slot last."""
+    opening = itertools.takewhile(lambda word: word.tag in ("and", "but", "mark", "aside"), words)
+    *_, subject = "", *(word.text for word in opening)
+    core = core_of(words)
+    return subject in _DUMMIES and bool(core) and core[0].tag in ("be", "aux")
 
 
 def _asks(core: list[Word], is_joined: bool) -> bool:
@@ -170,7 +184,7 @@ def _asks(core: list[Word], is_joined: bool) -> bool:
     if first.tag == "wh":
         is_relative = is_joined and first.text in ("which", "who", "where", "when")
         return not is_relative and (second.tag not in PEOPLE | {"it"} or first.text == "what")
-    if first.tag in ("be", "aux") and not is_joined and first.text not in ("'s", "will"):
+    if first.tag in ("be", "aux") and not is_joined and first.text not in _UNASKING:
         return second.tag != "not" and second.tag != "prep"
     opening = " ".join(word.text for word in core[:3])
     if _REQUEST.match(opening):

@@ -1,5 +1,6 @@
 """Store what a message says: each fact in its slot, in place of the value that it corrects."""
 
+import itertools
 from collections.abc import Iterable
 
 from cubbylm.memory import english
@@ -7,7 +8,7 @@ from cubbylm.memory.clauses import is_correction
 from cubbylm.memory.slots import KEPT, MEANT, NEARBY, Reading, atoms_of, leans
 from cubbylm.memory.store import CURRENT, REPLACED, WITHDRAWN, Entry, Places, Store
 from cubbylm.memory.values import kind_names
-from cubbylm.memory.words import read_words
+from cubbylm.memory.words import Word, read_words
 
 _CORRECTABLE = 16  # a correction that names only part of a slot looks this many facts back
 _ONE_AT_A_TIME = english.stems("live work stay sit park drive call name belong")
@@ -58,9 +59,19 @@ def _corrected(store: Store, reading: Reading) -> Entry | None:
         return None
     # "Make that 4:30 for ballet" names less than "ballet starts at 4".
     named = set(reading.key).intersection(atoms_of(reading.own)) or set(reading.key)
+    if _changes_it(reading.own):  # whoever did so, and why, is no part of the slot
+        named = {atom for atom in reading.key if reading.borrowed.get(atom) == MEANT}
     recent = reversed(store.entries("state = ?", CURRENT, last=_CORRECTABLE))
     fitting = (each for each in recent if each.family == reading.family and named <= set(each.slot))
     return next(fitting, None) if named - {"@user"} else None
+
+
+def _changes_it(words: list[Word]) -> bool:
+    """ "The vet moved it to 3:40"."""
+    return any(
+        verb.atom in english.CHANGES and verb.tag == "verb" and word.text in ("it", "them")
+        for verb, word in itertools.pairwise(words)
+    )
 
 
 def _has_one_value(reading: Reading) -> bool:

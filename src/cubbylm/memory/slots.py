@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cubbylm.memory import english
-from cubbylm.memory.clauses import Clause, clauses, sentences
+from cubbylm.memory.clauses import Clause, clauses, is_existential, sentences
 from cubbylm.memory.ranker import Ranker, total
 from cubbylm.memory.values import Span, family_of, kind_of, spans_in, value_features
 from cubbylm.memory.words import CONTENT, Word, core_of, is_owner, read_words
@@ -157,9 +157,12 @@ class Discourse:
             loan.pop(atom, None)
 
     def _pick_value(self, words: list[Word], clause: Clause) -> Span | None:
-        bounds = clause.first, clause.end
+        bounds, own = (clause.first, clause.end), words[clause.first : clause.end]
+        spans = spans_in(words, *bounds)
+        if is_existential(own) and (count := len(atoms_of(own))) > 1:  # leave the slot a name
+            spans = (span for span in spans if len(atoms_of(words[slice(*span)])) < count)
         return max(
-            spans_in(words, *bounds),
+            spans,
             key=lambda span: total(self._ranker.values, value_features(words, span, bounds)),
             default=None,
         )

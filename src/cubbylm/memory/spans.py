@@ -148,7 +148,10 @@ def _bearing(words: list[Word], found: Match, span: Span, kind: str, gap: str) -
     rivals = sum(family_of(shape_of(word.text, word.tag)) == family for word in between)
     path = " ".join(word.tag for word in between) if len(between) < 3 else "far"
     is_cut = any(word.tag in ("and", "mark", "but") for word in between)
+    is_list = any(word.tag == "and" or word.text == "," for word in words[start:end])
+    numbers = min(sum(word.tag == "number" for word in words[start:end]), 2)
     return [
+        f"{side} by {path} list {is_list} numbers {numbers}",
         f"{side} {role} by {path}",
         f"{side} by {path} {family}",
         f"{side} past {min(rivals, 2)} {is_cut}",

@@ -64,6 +64,8 @@ def read_words(text: str, speaker: str) -> list[Word]:
         after = texts[at + 1] if at + 1 < len(texts) else ""
         is_capital = is_cased and text[start].isupper()
         tag = _tag(texts[at], is_capital, before, after)
+        if tag == "word" and _follows_label(words[-2:]) and _is_finite(texts[at], after):
+            tag = "verb"
         while quotes and quotes[-1][1] <= start:
             quotes.pop()
         is_quoted = bool(quotes) and quotes[-1][0] < start < quotes[-1][1] - 1
@@ -134,10 +136,21 @@ def _tag(text: str, is_capital: bool, before: Word | None, after: str) -> str:
     return "name" if is_capital and not is_verb and not kinds else "word"
 
 
+def _follows_label(before: list[Word]) -> bool:
+    """A number after a noun names a thing ("stage 5 starts"); elsewhere it counts ("5 starts")."""
+    return len(before) == 2 and before[0].tag in ("word", "name") and before[1].tag == "number"
+
+
+def _is_finite(text: str, after: str) -> bool:
+    has_object = english.TAGS.get(after) in ("prep", "the") or after[:1].isdigit()
+    return has_object and text not in english.KINDS and english.stem(text) in english.VERBS
+
+
 def _is_initial(word: Word, after: str) -> bool:
     """As in "J. K. Okafor" and "310 W. Juniper Ave", but not in "Hall B. The lift is broken"."""
     is_plain = after in english.TAGS or english.stem(after) in english.VERBS
-    return word.is_capital and len(word.text) == 1 and not is_plain and after not in english.KINDS
+    is_name = len(after) == 1 or not (is_plain or after in english.KINDS)
+    return word.is_capital and len(word.text) == 1 and is_name and after not in ("a", "i")
 
 
 def core_of(words: list[Word]) -> list[Word]:

@@ -51,6 +51,15 @@ _RELATIONS = [
     "is left of", "is right of", "is opposite", "is ahead of", "is uphill from", "is taller than",
     "is downstream of", "is older than", "is north of", "is west of", "reports to", "sits with",
 ]  # fmt: skip
+_GOODS = [thing + "s" for thing in _THINGS]
+_STUFF = "sand gravel rice paint wax clay oats cement wool resin".split()
+_LISTS = [  # opening | item | joint | last joint; the question; the labels
+    ("{} ordered |{value} {label}|, | and ", "How many {label} did {owner} order?", _GOODS),
+    ("{}'s job needs |{value} of {label}|, | and ", "How much {label} does {owner} need?", _STUFF),
+    ("{} |{label} {value}| | ", "what is {owner}'s {label}", _THINGS),
+    ("{}: |{label} {value}|, |, ", "What is {owner}'s {label}?", _THINGS),
+    ("There are |{value} in the {label}|, | and ", "How many are in the {label}?", _PLACES),
+]
 _THEN = ["Then ", "Next, ", "Later ", "After lunch ", "And then ", "After that, ", ""]
 
 
@@ -176,6 +185,22 @@ def roles(dice: random.Random) -> Row:
     return Row("crossed", [*told, ("user", question)], answer, [])
 
 
+def lists(dice: random.Random) -> Row:
+    """Several values in one breath, each told apart only by the word beside it."""
+    owner, numbers = made_up_name(dice), dice.sample(range(100, 1000), 3)
+    frame, question, labels = dice.choice(_LISTS)
+    unit = dice.choice(["", *(" " + unit for _, unit in _MEASURED)]) * ("many" not in question)
+    *told, untold = dice.sample(labels, dice.randint(3, 4))
+    known = {label: f"{number}{unit}" for label, number in zip(told, numbers, strict=False)}
+    opening, item, joint, last = frame.split("|")
+    *items, final = (item.format(label=label, value=each) for label, each in known.items())
+    text = opening.format(owner) + joint.join(items) + last + final
+    asked = dice.choice([*told, *told, untold])
+    messages = [("user", text), ("user", question.format(owner=owner, label=asked))]
+    answer = known.pop(asked, None)
+    return Row("lists", messages, answer, list(known.values()))
+
+
 def generated_rows(count: int, dice: random.Random) -> list[Row]:
-    makers = [crowd] * 5 + [whereabouts] * 3 + [roles, roles, speakers, speakers, numbered]
+    makers = [crowd] * 5 + [whereabouts] * 3 + [roles, speakers, lists] * 2 + [numbered]
     return [dice.choice(makers)(dice) for _ in range(count)]
