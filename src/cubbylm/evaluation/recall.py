@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 from cubbylm.errors import CubbyError
 from cubbylm.memory.memory import Memory
 from cubbylm.memory.ranker import Ranker
-from cubbylm.text.decoding import name_of, read_lines
 from cubbylm.text.documents import parse
-from cubbylm.text.files import json_value
+from cubbylm.text.files import read_records
 
 COUNTS = ("answerable", "right", "exact", "missed", "unanswerable", "abstained", "wrong")
 _SPARE_WORDS = 2
@@ -45,10 +44,9 @@ class Row(NamedTuple):
 
 
 def is_panel(path: Path) -> bool:
-    """By its first line. A pipe cannot be read twice, so it never is."""
+    """By its first record. A pipe cannot be read twice, so it never is."""
     with contextlib.suppress(CubbyError):
-        for line in filter(str.strip, read_lines(path) if path.is_file() else ()):
-            return _is_row(json_value(line, ""))
+        return path.is_file() and next(read_records(path, _is_row), False)
     return False
 
 
@@ -57,14 +55,7 @@ def _is_row(record: object) -> bool:
 
 
 def read_rows(path: Path) -> Iterator[Row]:
-    for number, line in enumerate(read_lines(path), 1):
-        if line.strip():
-            place = f"{name_of(path)}, line {number}"
-            record = json_value(line, place)
-            try:
-                yield _row(record)
-            except CubbyError as error:
-                raise CubbyError(f"{place}: {error}") from None
+    return read_records(path, _row)
 
 
 def _row(record: Any) -> Row:

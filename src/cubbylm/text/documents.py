@@ -1,5 +1,7 @@
 """Documents, in the shapes that users bring and in the one shape used inside."""
 
+import functools
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -45,10 +47,15 @@ def parse(document: object, role: str | None = None) -> Parsed:
 
 def role_named(name: object) -> str:
     """The role that `name` stands for."""
-    role = _ROLE_OF.get(name.strip().lower()) if isinstance(name, str) else None
+    role = _ROLE_OF.get(_label(name)) if isinstance(name, str) else None
     if role is None:
         raise CubbyError(f"a role is one of {', '.join(ROLES)}, not {name!r}")
     return role
+
+
+@functools.lru_cache(256)
+def _label(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().rstrip(".:").casefold()
 
 
 def checked_text(text: object) -> str:
@@ -90,14 +97,14 @@ def _message(message: object) -> tuple[str, str | None]:
 
 def _assign_roles(messages: list[tuple[str, str | None]]) -> list[tuple[str, str]]:
     """Among speakers known only by name, the first is the user and the rest answer."""
-    roles = {name: _ROLE_OF.get(name.strip().lower()) for name, _ in messages}
+    roles = {name: _ROLE_OF.get(_label(name)) for name, _ in messages}
     named: dict[str, str] = {}
     has_user = "user" in roles.values()
     for name, role in roles.items():
         if role is None:
-            named.setdefault(name.strip().lower(), "assistant" if named or has_user else "user")
+            named.setdefault(_label(name), "assistant" if named or has_user else "user")
     return [
-        (roles[name] or named[name.strip().lower()], content)
+        (roles[name] or named[_label(name)], content)
         for name, content in messages
         if content is not None
     ]

@@ -4,10 +4,10 @@ import io
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import jiter
 
@@ -17,6 +17,7 @@ from cubbylm.text.documents import Document, Parsed, parse
 from cubbylm.text.sheets import Columns, read_sheet
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Document | Parsed | os.PathLike[str]]
+Record = TypeVar("Record")
 
 LONGEST_DOCUMENT = 256_000_000  # characters of one plain file that is read whole
 _OPENS_JSON = re.compile(r'\s*(?:\[\s*)*\{\s*"')
@@ -61,25 +62,13 @@ class Files:
                 raise NotTextError(f"{path} holds no text files")
 
     def _read(self, path: Path) -> Iterator[Parsed | Prose]:
-        name, rest = name_of(path), read_lines(path)
-        head: list[str] = []
-        for line in rest:
-            if line.strip():
-                head.append(line)
-                break
-            head.append("\n")
-        else:
-            raise NotTextError(f"{name} holds no text")
-        first = head[-1]
-        head += itertools.islice(rest, 2)
-        lines = itertools.chain(head, rest)
-
-        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-        opens_json = _OPENS_JSON.match(first) or (
-            len(first.strip()) == 1 and _OPENS_JSON.match("".join(head))
+        name, suffix = name_of(path), _suffix(path)
+        head, lines = _opened(path)
+        opens_json = _OPENS_JSON.match(head[0]) or (
+            len(head[0].strip()) == 1 and _OPENS_JSON.match("".join(head))
         )
         if suffix in _JSON_SUFFIXES or (opens_json and suffix not in _SHEET_SUFFIXES):
-            yield from _read_json(name, lines, first.strip(), suffix)
+            yield from _records(path, head, lines, parse)
         elif suffix in _SHEET_SUFFIXES or (any(self.columns) and (path in self.paths)):
             yield from read_sheet(name, lines, self.columns)
         elif self.lines:
@@ -127,16 +116,44 @@ def _joined(lines: Iterable[str], most: int, name: str, advice: str) -> str:
     return text.getvalue()
 
 
-def _read_json(name: str, lines: Iterable[str], first: str, suffix: str) -> Iterator[Parsed]:
-    """JSON Lines, unless the first line leaves a value open."""
-    is_spread = first[0] in "[{" and (first[-1] in "[{," or (first[0], first[-1]) == ("[", "}"))
-    if is_spread and (suffix != ".jsonl" or len(first) == 1):
-        text = _joined(lines, LONGEST_LINE, name, "write it as JSON Lines")
-        yield from _documents(text, name)
-        return
-    for number, line in enumerate(lines, 1):
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _opened(path: Path) -> tuple[list[str], Iterator[str]]:
+    """The first three lines from the first that is not blank; and all the lines."""
+    rest = read_lines(path)
+    for blank, line in enumerate(rest):
         if line.strip():
-            yield from _documents(line, f"{name}, line {number}")
+            head = [line, *itertools.islice(rest, 2)]
+            return head, itertools.chain(itertools.repeat("\n", blank), head, rest)
+    raise NotTextError(f"{name_of(path)} holds no text")
+
+
+def read_records(path: Path, convert: Callable[[Any], Record]) -> Iterator[Record]:
+    """Each record of JSON Lines or of one array. A refusal by `convert` gets its place."""
+    return _records(path, *_opened(path), convert)
+
+
+def _records(
+    path: Path, head: list[str], lines: Iterable[str], convert: Callable[[Any], Record]
+) -> Iterator[Record]:
+    name, first = name_of(path), head[0].strip()
+    # JSON Lines, unless the first line leaves a value open.
+    is_spread = first[0] in "[{" and (first[-1] in "[{," or (first[0], first[-1]) == ("[", "}"))
+    texts: Iterable[tuple[str, str]]
+    if is_spread and (_suffix(path) != ".jsonl" or len(first) == 1):
+        texts = [(name, _joined(lines, LONGEST_LINE, name, "write it as JSON Lines"))]
+    else:
+        texts = ((f"{name}, line {n}", line) for n, line in enumerate(lines, 1) if line.strip())
+    for place, text in texts:
+        value = json_value(text, place)
+        is_array = isinstance(value, list) and not (value and _is_message(value[0]))
+        for number, record in enumerate(value if is_array else [value], 1):
+            try:
+                yield convert(record)
+            except CubbyError as error:
+                raise CubbyError(f"{place}{f', item {number}' * is_array}: {error}") from None
 
 
 def json_value(text: str, place: str) -> Any:
@@ -149,17 +166,6 @@ def json_value(text: str, place: str) -> Any:
             .replace("recursion limit exceeded", "nested over 200 deep")
         )
         raise CubbyError(f"{place}: not valid JSON: {cause}") from None
-
-
-def _documents(text: str, place: str) -> Iterator[Parsed]:
-    """One document, or an array of them."""
-    value = json_value(text, place)
-    is_array = isinstance(value, list) and not (value and _is_message(value[0]))
-    for number, document in enumerate(value if is_array else [value], 1):
-        try:
-            yield parse(document)
-        except CubbyError as error:
-            raise CubbyError(f"{place}{f', item {number}' * is_array}: {error}") from None
 
 
 def _is_message(value: Any) -> bool:
