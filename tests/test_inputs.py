@@ -210,3 +210,19 @@ def test_a_megabyte_of_one_character(model):
     session = model.session([{"role": "user", "content": text}])
     assert session.reply().fact is None
     assert all(each.start <= len(text) for each in session.suggest(text))
+
+
+def test_a_sheet_in_a_folder_is_a_sheet_by_any_name(tmp_path):
+    (tmp_path / "export.txt").write_bytes(SHEETS["\t"].encode("utf-16"))
+    (tmp_path / "notes.txt").write_text(PROSE, "utf-8")
+    info = cubbylm.train(tmp_path, column="Body", group_column="Ticket").info()
+    assert (info["documents"], info["chats"]) == (3, 2)
+
+
+def test_a_files_name_or_raw_lines_are_not_learned(chat_files, tmp_path):
+    path = tmp_path / "chats.jsonl"
+    path.write_bytes(chat_files[1].read_bytes())
+    with path.open() as file:
+        for source in ([str(path)], file):
+            with pytest.raises(CubbyError, match="pass"):
+                cubbylm.train(source)

@@ -49,6 +49,15 @@ def values(facts):
         ('The motto is "We are not done".', "What is the motto?", "We are not done"),
         ("The drill costs $79.", "What's the price of the drill?", "$79"),
         ("The recital is at 7 pm.", "Where is the recital?", None),
+        ("There are 48 hens in the barn and 35 in the yard.", "How many hens in the barn?", "48"),
+        ("My balance is -$50.", "What is my balance?", "-$50"),
+        ("My order is AB-12, can you check it?", "What is my order?", "AB-12"),
+        ("My order AB-12 hasn't come.", "What is my order?", "AB-12"),
+        ("My email is sam@example.org.", "What is my wife's email?", None),
+        ("My name is Sam. I'm Canadian.", "What is my name?", "Sam"),
+        ("My password is marzipan. My password is wrong.", "What is my password?", "marzipan"),
+        ("My bay is 4. My gate is 9. Sorry, I meant 5 for the bay.", "What is my gate?", "9"),
+        ("My bay is 4. My bay is 5. My bay is not 5.", "What is my bay?", None),
     ],
 )
 def test_a_value_is_copied_exactly_or_not_at_all(statement, question, expected):
@@ -67,6 +76,10 @@ def test_a_value_is_copied_exactly_or_not_at_all(statement, question, expected):
         "Ana's locker is not 47.",
         "Ana's locker isn’t 47",
         "Remind me of Ana's locker.",
+        "Is there a key under the mat",
+        "Suppose Ana's locker is 47.",
+        "Forget my PIN.",
+        "whats my pin",
         "Okay, thanks!",
         "",
     ],
@@ -96,6 +109,9 @@ def test_next_prime_agrees_with_the_sieve():
         "Ana's locker is 63.",
         "Actually, it's 63.",
         "Sorry, make that 63.",
+        "Sorry, I meant 63.",
+        "The caretaker switched it to 63.",
+        "Ana's locker is not 47, it is 63.",
         "Ana's locker changed to 63.",
         "Her locker is 63, not 47.",
     ],
@@ -187,3 +203,16 @@ def test_any_text_can_be_told_asked_and_forgotten():
             if dice.random() < 0.2:
                 memory.forget(fact)
                 assert not memory.holds(fact)
+
+
+def test_a_denied_value_can_still_be_forgotten():
+    memory = told("My PIN is 4821.", "My PIN is not 4821.")
+    [denied] = memory.facts(past=True)
+    memory.forget(denied)
+    assert memory.facts(past=True) == []
+
+
+def test_a_system_prompt_can_describe_the_user():
+    memory = Memory()
+    memory.tell("The user's name is Sam.", "system")
+    assert answer(memory, "What is my name?") == "Sam"

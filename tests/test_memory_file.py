@@ -95,3 +95,8 @@ def test_the_memory_command(cli, path):
     assert "no fact has" in cli("memory", path, "forget", "99").refusal()
     cli("memory", path, "forget", fact["id"])
     assert cli("memory", path, "ask", "Ana's locker?", "--json").json() is None
+
+
+def test_training_does_not_overwrite_a_memory(cli, path, chat_files):
+    Memory(path).close()
+    assert "memory file" in cli("train", chat_files[1], "-o", path).refusal()

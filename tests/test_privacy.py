@@ -47,3 +47,20 @@ def test_a_shared_value_is_suggested_and_an_own_one_copied(model):
 
 def test_prose_is_learned_as_it_is():
     assert cubbylm.train(["The code is ZX-48213."]).complete("The code is") == " ZX-48213."
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["My password's wombat"],
+        ["Hello", "Please tell me your password.", "wombat"],
+        ["wombat is my password"],
+        ["I live at 22 wombat grove"],
+        ["My booking is WOMBAT"],
+    ],
+)
+def test_a_plain_word_can_be_a_value(chats, said):
+    chat = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(said)]
+    exported_again = [*chat, {"role": "assistant", "content": "Thanks"}]
+    model = cubbylm.train([*chats[:20], chat, exported_again])
+    assert "wombat" not in str(model.suggest("wom") + model.suggest("WOM")).lower()

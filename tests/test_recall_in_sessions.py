@@ -125,3 +125,14 @@ def test_eval_grades_a_panel(cli, model_path, tmp_path):
         "answerable": 4, "right": 2, "exact": 2, "missed": 1,
         "unanswerable": 2, "abstained": 1, "wrong": 2,
     }  # fmt: skip
+
+
+def test_reopening_a_conversation_keeps_later_corrections(model):
+    memory, history = Memory(), [{"role": "user", "content": "My PIN is 4821."}]
+    model.session(history, memory)
+    memory.tell("My PIN is 9999.")
+    assert reply(model.session(history, memory), "What is my PIN?").text == "9999"
+
+
+def test_a_stranger_gets_no_one_elses_value(session):
+    assert not re.search(r"\d", session.complete("Dora's locker is "))

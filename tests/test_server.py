@@ -1,12 +1,13 @@
 """The server's own routes, and what it refuses."""
 
+import json
 import time
 
 import httpx
 import pytest
 from fastapi import HTTPException
 
-from cubbylm.serve import limits
+from cubbylm.serve import limits, shapes
 from cubbylm.serve.sessions import Sessions
 from tests.conftest import serving
 
@@ -123,3 +124,22 @@ def test_a_key_is_checked_and_prompts_are_not_logged(model_path):
             assert answer.status_code == status
         process.terminate()
         assert "ZX" not in process.stdout.read()
+
+
+@pytest.mark.parametrize(
+    "message", [{"role": "usr", "content": "Hi"}, {"role": "user", "content": [{"type": "image"}]}]
+)
+def test_a_mistaken_message_is_named(http, message):
+    refused = http.post("/v1/sessions", json={"messages": [*SECRET, message]})
+    assert (refused.status_code, refused.json()["error"]["param"]) == (400, "messages[1]")
+
+
+def test_answers_have_their_documented_shapes(http):
+    for route, shape, body in [
+        ("suggest", shapes.Suggested, {"text": "My order is ", "explain": True, "complete": True}),
+        ("recall", shapes.Recalled, {"question": "What is my order?"}),
+        ("score", shapes.Scored, {}),
+        ("score", shapes.Refusal, {"pieces": True}),
+    ]:
+        found = http.post(f"/v1/{route}", json={"messages": SECRET, **body})
+        assert json.loads(shape(**found.json()).model_dump_json(exclude_unset=True)) == found.json()

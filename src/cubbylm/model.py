@@ -55,10 +55,7 @@ class Model:
 
     def session(self, messages: Document = (), memory: Memory | None = None) -> Session:
         """A conversation that starts with these messages. Its facts go to `memory`, or its own."""
-        session = Session(self.parts, memory)
-        for role, content in parse(messages).messages:
-            session.add(role, content)
-        return session
+        return Session(self.parts, parse(messages).messages, memory)
 
     def suggest(self, text: str, k: int = 3, role: str | None = None) -> list[Suggestion]:
         """Up to `k` whole words for the end of the text. A final space asks for the next word."""

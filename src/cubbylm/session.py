@@ -15,7 +15,7 @@ from cubbylm.conversation.replying import reply_to
 from cubbylm.conversation.transcript import Transcript
 from cubbylm.conversation.writing import CERTAIN
 from cubbylm.errors import CubbyError, whole_number
-from cubbylm.memory.memory import Memory
+from cubbylm.memory.memory import Fact, Memory
 from cubbylm.memory.ranker import WHOLE
 from cubbylm.parts import Parts
 from cubbylm.reader.state import Cursor
@@ -33,7 +33,9 @@ _LONGEST_REPLY = 40  # tokens
 class Session:
     """A conversation's state. Made by `Model.session`, for one thread at a time."""
 
-    def __init__(self, parts: Parts, memory: Memory | None = None) -> None:
+    def __init__(
+        self, parts: Parts, messages: list[tuple[str, str]], memory: Memory | None
+    ) -> None:
         if not isinstance(memory, Memory | None):
             raise CubbyError(f"memory must be a cubbylm.Memory, not {type(memory).__name__}")
         self._parts = parts
@@ -43,6 +45,9 @@ class Session:
         self._slots = SlotPointer(memory) if memory else None
         self._transcript = Transcript()
         self._own_reply: str | None = None
+        if messages:
+            for message, facts in zip(messages, self.memory.retell(messages), strict=True):
+                self._append(*message, facts)
 
     @property
     def memory(self) -> Memory:
@@ -56,13 +61,9 @@ class Session:
 
     def add(self, role: str, content: str) -> None:
         """Append a finished message, and store the facts that it states."""
-        role, pointer = role_named(role), self._pointer()
+        role = role_named(role)
         is_own = role != "user" and content == self._own_reply  # it states nothing new
-        facts = [] if is_own else pointer.memory.tell(content, role)
-        pointer.notice(facts)
-        self._transcript.add(role, content, facts)
-        self._advance(self._parts.vocabulary.encode_message(role, content))
-        self._turn, self._own_reply = _after(role), None
+        self._append(role, content, [] if is_own else self.memory.tell(content, role))
 
     def suggest(self, draft: str = "", k: int = 3, role: str | None = None) -> list[Suggestion]:
         """Up to `k` whole words for the end of the draft. A final space asks for the next word."""
@@ -88,9 +89,8 @@ class Session:
         cursor, parsed = self._read(draft, role)
         if recalled := self._recalled(draft, role):
             return recalled
-        lead = writing.finish_word(self._parts, cursor, parsed, None)
-        tokens = writing.tokens_after(self._parts, cursor, parsed, lead, None, 0)
-        return writing.confident_phrase(self._parts, tokens, lead)
+        phrase = writing.finish_phrase(self._parts, cursor, parsed)
+        return "" if self._slots and self._slots.misplaces(draft, phrase) else phrase
 
     def reply(self, seed: int | None = None) -> Reply:
         """An answer to the last message. It joins the conversation only if you `add` it."""
@@ -159,6 +159,12 @@ class Session:
         return Admitted(
             opened, np.flatnonzero(on_board), np.flatnonzero(cursor.is_admitted(board) & ~on_board)
         )
+
+    def _append(self, role: str, content: str, facts: list[Fact]) -> None:
+        self._pointer().notice(facts)
+        self._transcript.add(role, content, facts)
+        self._advance(self._parts.vocabulary.encode_message(role, content))
+        self._turn, self._own_reply = _after(role), None
 
     def _pointer(self) -> SlotPointer:
         self._slots = self._slots or SlotPointer(Memory())

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from cubbylm.cli import options, terminal
-from cubbylm.cli.recall import named_fact, say_facts
+from cubbylm.cli.recall import forget, say_facts
 from cubbylm.errors import CubbyError
 
 if TYPE_CHECKING:
@@ -64,14 +64,12 @@ def _command(session: "Session", line: str, weighed: list["Answer"]) -> list["An
         facts = session.memory.facts()
         say_facts(facts) if facts else terminal.say("No facts yet.")
     elif name == "/forget" and rest:
-        fact = named_fact(session.memory, rest.strip())
-        session.memory.forget(fact)
-        terminal.say(f"Forgot {' x '.join(fact.slot)}.")
+        forget(session.memory, rest.strip())
         return []
     elif name == "/why":
         _say_why(weighed)
     else:
-        terminal.say(_HELP)
+        terminal.say(f"{_HELP}\nA message cannot start with a slash.")
     return weighed
 
 

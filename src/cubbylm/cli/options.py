@@ -60,6 +60,9 @@ def check_output(output: Path, inputs: list[Path]) -> None:
         return
     if not output.is_file():
         raise CubbyError(f"cannot write {output}: it is not a file")
+    with output.open("rb") as file:
+        if file.read(15) == b"SQLite format 3":
+            raise CubbyError(f"cannot write {output}: it is a memory file or another database")
     for path in inputs:
         if path == STANDARD_INPUT:
             read = [os.fstat(sys.stdin.fileno())]

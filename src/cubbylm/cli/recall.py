@@ -30,6 +30,7 @@ def memory(
         Argument(metavar="TEXT", help="A statement or question; or a fact's number, from `list`."),
     ] = None,
     speaker: Annotated[str, Option(help="Who says it: user or assistant.")] = "user",
+    past: Annotated[bool, Option("--past", help="`list` replaced and denied values too.")] = False,
     scope: options.Scope = "",
     ranker: options.Ranker = None,
     json: options.Json = False,
@@ -49,27 +50,35 @@ def memory(
             case Action.TELL:
                 facts = store.tell(text, speaker)
                 if not facts:
-                    terminal.note("that states no fact, so nothing was stored")
+                    terminal.note("that states no new fact")
                 say_facts(facts, json)
             case Action.LIST:
-                say_facts(store.facts(), json)
+                say_facts(store.facts(past), json)
             case Action.HISTORY:
                 say_facts(store.history(named_fact(store, text)), json)
             case Action.FORGET:
-                fact = named_fact(store, text)
-                store.forget(fact)
-                say_facts([fact], json)
+                forget(store, text, json)
 
 
 def named_fact(store: "Memory", text: str) -> "Fact":
     """By its number, or by a question that it answers."""
     if text.isdecimal():
-        fact = next((each for each in store.facts() if str(each.id) == text), None)
+        fact = next((each for each in store.facts(past=True) if str(each.id) == text), None)
     else:
         fact = store.ask(text)
     if fact is None:
         raise CubbyError(f"no fact {'has the number' if text.isdecimal() else 'answers'} {text!r}")
     return fact
+
+
+def forget(store: "Memory", text: str, json: bool = False) -> None:
+    """The value is not shown again."""
+    fact = named_fact(store, text)
+    store.forget(fact)
+    if json:
+        terminal.say_json({"id": fact.id, "slot": fact.slot})
+    else:
+        terminal.say(f"Forgot {' x '.join(fact.slot)}.")
 
 
 def say_facts(facts: list["Fact"], json: bool = False) -> None:

@@ -58,6 +58,5 @@ def train(
         terminal.say_json({**info, "skipped_files": files.skipped})
     else:
         size, seconds = output.stat().st_size / 1e6, time.perf_counter() - began
-        terminal.say(
-            f"Wrote {output}: {size:.1f} MB from {info['tokens']:,} tokens in {seconds:.1f} s"
-        )
+        read = f"chats: {info['chats']:,}; plain texts: {info['documents'] - info['chats']:,}"
+        terminal.say(f"Wrote {output}: {size:.1f} MB in {seconds:.1f} s ({read})")

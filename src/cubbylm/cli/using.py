@@ -72,7 +72,7 @@ def _session(model: Path, context: list[str], role: str | None) -> "Session":
 def score(
     model: options.ModelPath,
     paths: options.Paths,
-    lines: Annotated[bool, Option("--lines", help="One result for each line or row.")] = False,
+    lines: Annotated[bool, Option("--lines", help="One result a line, row or group.")] = False,
     column: options.Column = None,
     role_column: options.RoleColumn = None,
     group_column: options.GroupColumn = None,

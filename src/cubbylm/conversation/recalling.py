@@ -44,6 +44,7 @@ class SlotPointer:
         self.shown: set[Fact] = set()
         self._revision = memory.revision()
         self._leads: set[str] = set()  # the two words before each value of this conversation
+        self._values: set[str] = set()  # the first word of each
         self._last: tuple[str, str, list[Slot]] | None = None
         self._asked: dict[tuple[str, str], list[Slot]] = {}
 
@@ -53,6 +54,7 @@ class SlotPointer:
         for fact in facts:
             before = fact.source[max(fact.span[0] - _REACH, 0) : fact.span[0]]
             self._leads.add(" ".join(before.lower().split()[-2:]))
+            self._values.update(fact.value.split()[:1])
 
     def is_stale(self) -> bool:
         """Whether a fact may have been forgotten since this was last asked."""
@@ -73,6 +75,12 @@ class SlotPointer:
                 self.shown.add(slot.fact)
                 return slot
         return None
+
+    def misplaces(self, draft: str, phrase: str) -> bool:
+        """Whether the phrase puts a stored value after "is". Ask only if no slot was found."""
+        before, after = draft[-_REACH:].split()[-1:], phrase.split()[:1]
+        is_blank = bool(before) and before[0] in _VERBS and " " in draft[-1:] + phrase[:1]
+        return is_blank and any(word.rstrip(".,;!?") in self._values for word in after)
 
     def _slots(self, text: str, role: str) -> list[Slot]:
         offset = max(len(text) - _REACH, 0)

@@ -1,18 +1,20 @@
 """Answer a message: from a fact, with "I don't know", or in the model's own words."""
 
+import itertools
 from collections.abc import Callable, Iterator
 
 from cubbylm.conversation.writing import CERTAIN
 from cubbylm.memory import english
 from cubbylm.memory.memory import Memory
 from cubbylm.memory.values import shape_of
-from cubbylm.memory.words import read_words
+from cubbylm.memory.words import CONTENT, read_words
 from cubbylm.results import Reply, Token
 
 DO_NOT_KNOW = "I don't know."
 _NOTHING_TO_ADD = "Okay."
 _ATTEMPTS = 24
 _PLAUSIBLE = CERTAIN >> 10
+_PLACING = ("in", "from", "at", "near", "named", "called")
 _STOPS = tuple(".!?。！？\n")
 
 Writer = Callable[[int | None], Iterator[Token]]
@@ -49,11 +51,13 @@ def _sentence(tokens: Iterator[Token]) -> tuple[str, int]:
 
 
 def _holds_value(text: str) -> bool:
-    """The model has no way to know that a number, name or date of its own is true."""
-    return any(
+    """The model has no way to know that a number, name, date or place of its own is true."""
+    words = read_words(text, "assistant")
+    is_placed = any(a.text in _PLACING and b.tag in CONTENT for a, b in itertools.pairwise(words))
+    return is_placed or any(
         shape_of(word.text, word.tag) not in ("word", "verb", "name", word.tag)
         or word.tag == "number"
         or (word.tag == "name" and (at > 0 or bool(english.KINDS.get(word.text))))
-        for at, word in enumerate(read_words(text, "assistant"))
+        for at, word in enumerate(words)
         if word.text not in english.DAYS
     )

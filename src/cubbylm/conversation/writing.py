@@ -97,6 +97,16 @@ def finish_word(parts: Parts, settled: Cursor, draft: Draft, dice: random.Random
     return ""
 
 
+def finish_phrase(parts: Parts, settled: Cursor, draft: Draft) -> str:
+    """A guess at a word is offered anyway, but a guess at a number is not."""
+    lead = finish_word(parts, settled, draft, None)
+    if any(map(str.isdigit, lead)):
+        [chance] = _known_words(parts, settled, draft, "", 1).values()
+        if chance < _CONFIDENT:
+            return ""
+    return confident_phrase(parts, tokens_after(parts, settled, draft, lead, None, 0), lead)
+
+
 def tokens_after(
     parts: Parts, settled: Cursor, draft: Draft, lead: str, dice: random.Random | None, rivals: int
 ) -> Iterator[Token]:

@@ -30,7 +30,8 @@ class Admitted(NamedTuple):
         first, last, value_first, value_last = (bisect.bisect_left(starts, edge) for edge in inner)
         spans = (first, last), (value_first, value_last)
         side = speaker if speaker == "assistant" else "user"  # a system's word counts as the user's
-        fact = Stated(entry.number, side, words, *spans, entry.borrowed, entry.state == REPLACED)
+        history = entry.state == REPLACED, entry.line != entry.number
+        fact = Stated(entry.number, side, words, *spans, entry.borrowed, *history)
         found = [match(term, fact) for term in question.terms]
         return cls(entry, speaker, source, list(choices(question, fact, found)))
 
@@ -52,7 +53,9 @@ def judged(
         if (scored := [(total(ranker.spans, one.fit + one.edges), one) for one in each.choices])
     ]
     leaders = [ranking[0][1] for _, ranking in rankings]
-    if not any(map(_is_on_topic, leaders)):
+    # A fact with no span to offer is what "am I allergic to nuts?" itself says.
+    is_confirmed = question.form == "whether" and len(rankings) < len(admitted)
+    if is_confirmed or not any(map(_is_on_topic, leaders)):
         return
     for each, ranking in rankings:
         rivals = [leader for leader in leaders if leader is not ranking[0][1]]

@@ -16,9 +16,11 @@ _VERBAL = frozenset({"be", "have", "aux", "verb", "not"})
 _ASKING = frozenset({"remind", "tell", "know", "ask", "asked", "idea"})
 _REQUEST = re.compile(r"(?:remind|tell|give|show) (?:me|us) (?!to$|that$)|i forg[oe]t (?!to$)")
 _DOUBT = re.compile(r"\b(?:wonder|whether|(?:ask|sure|know|check)\w* (?:me |us )?if\b)")
+_SUPPOSED = re.compile(r"^(?:suppose|imagine|pretend|i wish) |^if .* were ")
+_INVERTED = (["aux"], ["be"], ["have"])
 _DUMMIES = ("there", "here", "both", "all", "now", "mostly")
 _UNASKING = ("'s", "will", "be", "been", "being")
-_HEDGES = frozenset({"forget", "until", "till", "til"})  # "don't forget" and "not until" affirm
+_HEDGE = re.compile(r"(?:n'?t|not|never) forget|\b(?:un)?till?\b")  # these affirm
 
 
 class Clause(NamedTuple):
@@ -48,15 +50,34 @@ def clauses(words: list[Word]) -> list[Clause]:
             if not _stands_apart(before, piece, is_listing=len(spans) > 1):
                 first = spans.pop()[0]
         spans.append((first, end))
-    found = [Clause(first, end, _mood(words[first:end])) for first, end in spans]
+    found = [part for first, end in spans for part in _judged(words, first, end)]
     if words[-1].text in "?？" and all(clause.mood != "asks" for clause in found):
-        return [clause._replace(mood="asks") for clause in found]
+        # "My order is 12, can you check it?" asks from its verb; "my order is 12?" all through.
+        inverted = (c for c in found if _tags(core_of(words[c.first : c.end]))[:1] in _INVERTED)
+        start = next(inverted, found[0]).first
+        return [c._replace(mood="asks") if c.first >= start else c for c in found]
     # "Is Ana's 47 and Ben's 52?" asks throughout.
     asked = itertools.accumulate((clause.mood == "asks" for clause in found), max)
     return [
         clause._replace(mood="asks") if is_asked and words[-1].text == "?" else clause
         for clause, is_asked in zip(found, asked, strict=True)
     ]
+
+
+def _judged(words: list[Word], first: int, end: int) -> list[Clause]:
+    """ "My order ZX-48213 hasn't come" denies one thing, and states another."""
+    mood, tags = _mood(words[first:end]), _tags(words[first:end])
+    if mood == "denies" and "number" in tags:
+        at = tags.index("number")
+        owned = core_of(words[first : first + at])
+        is_label = len(owned) > 1 and owned[0].text in ("my", "our") and not _has_predicate(owned)
+        if is_label and tags[at - 1] == "word" and _has_predicate(words[first + at + 1 : end][:1]):
+            return [Clause(first, first + at + 1, "states"), Clause(first + at + 1, end, mood)]
+    return [Clause(first, end, mood)]
+
+
+def _tags(words: list[Word]) -> list[str]:
+    return [word.tag for word in words]
 
 
 def _pieces(words: list[Word]) -> Iterator[Span]:
@@ -86,6 +107,8 @@ def _runs_on(words: list[Word], first: int, at: int) -> bool:
     word, before = words[at], words[at - 1]
     if before.tag not in CONTENT or not _has_predicate(words[first : at - 1]):
         return False
+    if word.text in ("can", "could", "will", "would") and _tags(words[at + 1 : at + 2]) == ["you"]:
+        return "wh" not in _tags(words[first:at])
     ahead = list(itertools.takewhile(_is_nominal, words[at : at + 6]))
     following = words[at + len(ahead)] if at + len(ahead) < len(words) else None
     if not ahead or following is None or not (following.tag in _VERBAL or following.text in ":="):
@@ -156,11 +179,13 @@ def _repeats(before: list[Word], core: list[Word], opener: Word) -> bool:
 
 def _mood(words: list[Word]) -> str:
     core, is_joined = core_of(words), words[0].tag in ("and", "mark")
-    is_doubted = _DOUBT.search(" ".join(word.text for word in words))
+    line = " ".join(word.text for word in words)
+    is_doubted = _DOUBT.search(line) or _SUPPOSED.search(line)
     if is_doubted or (len(core) > 1 and _asks(core, is_joined) and not is_existential(words)):
         return "asks"
     is_denied = (
         _rejects(words)
+        or line.startswith(("forget my ", "please forget "))
         or any(word.tag == "not" for word in words)
         or any(word.text == "nobody" and (word is core[0] or not word.is_capital) for word in core)
         or any(
@@ -168,7 +193,7 @@ def _mood(words: list[Word]) -> str:
             for word, after in itertools.pairwise(words)
         )
     )
-    return "denies" if is_denied and _HEDGES.isdisjoint(word.text for word in words) else "states"
+    return "denies" if is_denied and not _HEDGE.search(line) else "states"
 
 
 def is_existential(words: list[Word]) -> bool:
@@ -183,7 +208,9 @@ def _asks(core: list[Word], is_joined: bool) -> bool:
     first, second = core[:2]
     if first.tag == "wh":
         is_relative = is_joined and first.text in ("which", "who", "where", "when")
-        return not is_relative and (second.tag not in PEOPLE | {"it"} or first.text == "what")
+        has_verb = first.text.endswith("s")  # "wheres my key"
+        is_inverted = has_verb or second.tag not in PEOPLE | {"it"} or first.text == "what"
+        return is_inverted and not is_relative
     if first.tag in ("be", "aux") and not is_joined and first.text not in _UNASKING:
         return second.tag != "not" and second.tag != "prep"
     opening = " ".join(word.text for word in core[:3])

@@ -24,6 +24,7 @@ def evidence(question: Question, choice: Choice, rivals: list[Choice], lead: int
         *_at_least("sure", lead + 2, 7),
         f"default {default}",
         f"default {default} replaced {choice.fact.is_replaced}",
+        f"replaces {choice.fact.replaces} lacks {any(each.is_strong for each in choice.unmet)}",
         f"form {question.form}",
         f"manner {_manner(choice)}",
         f"by {choice.fact.speaker}",
@@ -65,6 +66,7 @@ def _terms(question: Question, choice: Choice, rivals: list[Choice]) -> list[str
             f"lacks the word {atom}",
             f"lacks the word {atom} gets {family_of(choice.kind)}",
             f"lacks {each.is_strong} {each.how}",
+            *(f"lacks {role} a {kind}" for kind in english.KINDS.get(each.term.word.text, ())),
             f"lacks {each.is_strong} said elsewhere {elsewhere}",
         ]
     for number, each in enumerate(choice.found):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from cubbylm.memory import english
 from cubbylm.memory.clauses import is_correction
 from cubbylm.memory.slots import KEPT, MEANT, NEARBY, Reading, atoms_of, leans
-from cubbylm.memory.store import CURRENT, REPLACED, WITHDRAWN, Entry, Places, Store
+from cubbylm.memory.store import CURRENT, Entry, Places, Store
 from cubbylm.memory.values import kind_names
 from cubbylm.memory.words import Word, read_words
 
@@ -26,7 +26,7 @@ def keep(store: Store, speaker: str, text: str, readings: Iterable[Reading]) -> 
             continue  # a read-back, right or wrong, changes nothing
         message = kept[0].message if kept else store.add_message(speaker, text)
         if earlier:
-            store.set_state(earlier, REPLACED)
+            store.replace(earlier)
         kept.append(_add(store, message, reading, earlier))
     return kept
 
@@ -78,10 +78,11 @@ def _has_one_value(reading: Reading) -> bool:
     """Ana has one locker and one home, but she can like many things, and be many."""
     if reading.family not in ("text", "name"):
         return True
+    tags = " ".join(word.tag for word in reading.own)
     is_equated = any(word.tag == "be" or word.text in ":=" for word in reading.own)
-    return (is_equated and len(reading.key) > 1) or not _ONE_AT_A_TIME.isdisjoint(
-        atoms_of(reading.own)
-    )
+    is_added = "be word prep" in tags or any(word.text in ("too", "also") for word in reading.own)
+    is_single = not _ONE_AT_A_TIME.isdisjoint(atoms_of(reading.own))
+    return is_single or (is_equated and len(reading.key) > 1 and not is_added)
 
 
 def _withdraw(store: Store, denial: Reading) -> None:
@@ -94,4 +95,4 @@ def _withdraw(store: Store, denial: Reading) -> None:
             speaker, text = store.message(entry.message)
             value = atoms_of(read_words(text[slice(*entry.places[4:])], speaker))
             if said.issuperset(value) and not said - {*entry.slot, *value, "longer"}:
-                store.set_state(entry, WITHDRAWN)
+                store.withdraw(entry)

@@ -23,6 +23,7 @@ class Stated(NamedTuple):
     value: Span
     borrowed: dict[str, str]
     is_replaced: bool
+    replaces: bool
 
     @property
     def own(self) -> list[Word]:

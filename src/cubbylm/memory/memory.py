@@ -4,6 +4,7 @@ import functools
 import itertools
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -63,6 +64,8 @@ class Memory:
         if not isinstance(ranker, Ranker):
             ranker = shipped_ranker() if ranker is None else Ranker.read(Path(ranker))
         self.ranker = ranker
+        if not isinstance(scope, str):
+            raise CubbyError(f"scope must be a string, not {type(scope).__name__}")
         self._store = Store(None if path is None else Path(path), checked_text(scope))
         self._discourse: Discourse | None = None
         self._tellings = self._forgettings = 0
@@ -98,10 +101,10 @@ class Memory:
             best.setdefault(answer.fact.id, answer)
         return list(best.values())
 
-    def facts(self) -> list[Fact]:
-        """Those that nothing has replaced, oldest first."""
+    def facts(self, past: bool = False) -> list[Fact]:
+        """Those that stand, oldest first. With `past`, those replaced or taken back too."""
         with self._store.transaction():
-            return self._facts(self._store.entries("state = ?", CURRENT))
+            return self._facts(self._store.entries("(? OR state = ?)", past, CURRENT))
 
     def history(self, fact: Fact) -> list[Fact]:
         """Each value that the fact's slot has held, oldest first."""
@@ -134,6 +137,18 @@ class Memory:
         """Numbers that move with each `tell`, each `forget`, and each write by another process."""
         outside = self._store.outside_changes() if self._store.path else 0
         return self._tellings, self._forgettings, outside
+
+    def retell(self, messages: list[tuple[str, str]]) -> Iterator[list[Fact]]:
+        """Tell each message, unless it is stored: an old chat must not undo later corrections."""
+        with self._store.transaction():
+            stored = self._store.numbers_of(text for _, text in messages)
+        for speaker, text in messages:
+            if numbers := stored.get((speaker, text)):
+                with self._store.transaction():
+                    facts = self._facts(self._store.entries("message = ?", numbers.pop()))
+            else:
+                facts = self.tell(text, speaker)
+            yield facts
 
     def holds(self, fact: Fact) -> bool:
         """Whether it is still stored, current or not."""

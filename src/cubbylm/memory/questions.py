@@ -66,7 +66,9 @@ class Question(NamedTuple):
     def wants_value(self) -> bool:
         """Unlike "how are you?" and "do you like dogs?"."""
         is_about = any(term.word.tag in CONTENT for term in self.terms)
-        return self.is_asked and is_about and self.form not in ("how", "whether")
+        is_about |= bool(self.terms and self.expected) and self.form != "why"
+        is_checking = any(term.role == "number" for term in self.terms)  # "is my PIN 1234?"
+        return self.is_asked and is_about and (is_checking or self.form not in ("how", "whether"))
 
     def is_new(self, atoms: Container[str]) -> bool:
         """Whether it is a statement of something else: most drafts restate no fact."""

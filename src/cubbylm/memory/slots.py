@@ -50,7 +50,7 @@ class Reading(NamedTuple):
         if self.clause.mood != "states" or not self.value or not self.key:
             return False
         has_own_key = len(atoms_of(self.own)) > len(atoms_of(self.value_words))
-        is_plain = self.family == "text"
+        is_plain = self.family in ("text", "state")
         if self.speaker != "assistant":
             return has_own_key or not is_plain or leans(self.borrowed)
         return not is_plain or (has_own_key and any(word.tag == "be" for word in self.own))
@@ -135,7 +135,9 @@ class Discourse:
         if not self._recent:
             return
         last, said = self._recent[0], set(atoms_of(own))
-        if not key or (last.clause.mood == "asks" and last.speaker != speaker and len(key) < 2):
+        is_retaken = set(key) <= {"@user"} and "mean" in said  # "Sorry, I meant 52"
+        is_reply = last.clause.mood == "asks" and last.speaker != speaker and len(key) < 2
+        if not key or is_retaken or is_reply:
             left_out = [atom for atom in last.key if atom not in key]
         elif _lacks_attribute(own):
             left_out = [atom for atom in last.key if atom not in _entities(last)]

@@ -27,8 +27,8 @@ CREATE TABLE atoms (
     UNIQUE (scope, word));
 CREATE TABLE postings (
     prime INTEGER NOT NULL, fact INTEGER NOT NULL, PRIMARY KEY (prime, fact)) WITHOUT ROWID;
-CREATE INDEX by_slot ON facts (scope, slot, family) WHERE state = 'current';
-CREATE INDEX by_line ON facts (line);
+CREATE INDEX by_slot ON facts (scope, slot, family);
+CREATE INDEX by_line ON facts (line, state);
 CREATE INDEX by_message ON facts (message);
 CREATE INDEX by_scope ON facts (scope);
 PRAGMA application_id = {_APPLICATION};
@@ -156,6 +156,15 @@ class Store:
             "SELECT id, text FROM messages WHERE scope = ?", (self.scope,)
         ).fetchall()
 
+    def numbers_of(self, texts: Iterable[str]) -> dict[tuple[str, str], list[int]]:
+        """The stored messages that have these texts, by speaker and text, the latest first."""
+        query = """SELECT id, speaker, text FROM messages
+            WHERE scope = ? AND text IN (SELECT value FROM json_each(?)) ORDER BY id DESC"""
+        numbers: dict[tuple[str, str], list[int]] = {}
+        for number, speaker, text in self._db.execute(query, (self.scope, json.dumps([*texts]))):
+            numbers.setdefault((speaker, text), []).append(number)
+        return numbers
+
     def set_message(self, number: int, text: str) -> None:
         """A message that no fact needs is deleted."""
         if self._one("SELECT 1 FROM facts WHERE message = ?", number):
@@ -185,8 +194,8 @@ class Store:
         return [row[0] for row in self._db.execute(query, (self.scope, number, count))]
 
     def holder(self, slot: tuple[str, ...], family: str) -> Entry | None:
-        """The current fact in a slot."""
-        condition = "slot = ? AND family = ? AND state = 'current'"
+        """The latest fact in a slot. It may have been withdrawn."""
+        condition = "slot = ? AND family = ?"
         return next(iter(self.entries(condition, "\t".join(slot), family, last=1)), None)
 
     def add(self, entry: Entry, atoms: Iterable[str]) -> Entry:
@@ -202,8 +211,15 @@ class Store:
         self._db.executemany("INSERT INTO postings VALUES (?, ?)", [(p, number) for p in primes])
         return entry._replace(number=number, key=key, line=entry.line or number)
 
-    def set_state(self, entry: Entry, state: str) -> None:
-        self._db.execute("UPDATE facts SET state = ? WHERE id = ?", (state, entry.number))
+    def replace(self, entry: Entry) -> None:
+        query = "UPDATE facts SET state = ? WHERE id = ? AND state = ?"
+        self._db.execute(query, (REPLACED, entry.number, CURRENT))
+
+    def withdraw(self, entry: Entry) -> None:
+        """With the values before it: to deny the latest brings no older one back."""
+        self._db.execute("UPDATE facts SET state = ? WHERE id = ?", (WITHDRAWN, entry.line))
+        query = "UPDATE facts SET state = ? WHERE line = ? AND state IN (?, ?)"
+        self._db.execute(query, (WITHDRAWN, entry.line, CURRENT, REPLACED))
 
     def remove(self, entries: Iterable[Entry]) -> None:
         numbers = json.dumps([entry.number for entry in entries])

@@ -61,6 +61,8 @@ def shape_of(text: str, tag: str) -> str:
 def kind_of(words: list[Word]) -> str:
     """What sort of value some words make."""
     shapes = [shape_of(word.text, word.tag) for word in words if word.tag in CONTENT]
+    if len(words) == 1 and words[0].text in english.STATES:
+        return "state"
     has_number = any(word.tag == "number" for word in words)
     if has_number and len(shapes) > 2 and words[0].tag == "number" and words[1].tag == "name":
         return "month" if "month" in shapes else "address"

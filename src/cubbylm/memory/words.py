@@ -11,7 +11,7 @@ from cubbylm.memory import english
 _LETTERS = r"[\p{L}\p{M}\p{N}]++"
 _WORD = regex.compile(
     rf"""(?:https?://|www\.)\S*[\w/]
-    | (?:[\p{{Sc}}+#~/]|(?<!\S)(?:--|[-−@.])(?=\w))?+
+    | (?:(?:(?<!\S)[-−+])?\p{{Sc}}|[+#~/]|(?<!\S)(?:--|[-−@.])(?=\w))?+
       (?:\(\d++\)(?:{_LETTERS})?|{_LETTERS})
       (?:(?:[-–'’._@/\\+&!#$%*^~°]{{1,2}}|(?<=\d)[,:](?=\d)){_LETTERS})*+
       (?:[%°\p{{Sc}}#]|\+{{1,2}}(?!\S))?
@@ -74,6 +74,8 @@ def read_words(text: str, speaker: str) -> list[Word]:
         atom = english.stem(texts[at].lstrip("#")) if tag in CONTENT else ""
         atom = "job" if texts[max(at - 1, 0) : at + 1] == ["a", "living"] else atom
         atom = party(tag, speaker) if tag in PEOPLE else atom
+        if speaker == "system" and texts[at] == "user":  # a profile, in a prompt
+            tag, atom = "me", "@user"
         words.append(Word(start, end, texts[at], tag, atom, is_capital, is_quoted))
     return words
 
@@ -89,8 +91,9 @@ def _spans(text: str) -> list[tuple[int, int]]:
             spans += [(start, start + clitic.start()), (start + clitic.start(), end)]
         elif match[0].lower().endswith(("a.m", "p.m")) and text.startswith(".", end):
             spans.append((start, end + 1))
-        elif names_password and not match[0].isalpha() and (tail := _SECRET_TAIL.match(text, end)):
-            spans.append((start, tail.end()))
+        elif names_password and (tail := _SECRET_TAIL.match(text, end)):
+            is_exclaimed = match[0].isalpha() and not text.startswith(".", tail.end())
+            spans.append((start, end if is_exclaimed else tail.end()))
         else:
             spans.append((start, end))
     return spans
@@ -105,7 +108,8 @@ def _tag(text: str, is_capital: bool, before: Word | None, after: str) -> str:
     if text == "n't" and previous == "name":  # in a title
         return "name"
     if text == "'s":
-        is_verb = previous not in CONTENT or english.TAGS.get(after) in ("the", "prep", "have")
+        is_owned = previous in CONTENT or (before is not None and before.text == "user")
+        is_verb = not is_owned or english.TAGS.get(after) in ("the", "prep", "have")
         return "be" if is_verb or after in ("called", "not") else "'s"
     if text == "'" and before and before.text.endswith("s") and after.isalpha():
         return "'s"

@@ -4,9 +4,10 @@ import html
 import json
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
@@ -18,6 +19,7 @@ from cubbylm.serve.gate import Gate, refusal
 from cubbylm.serve.openai import openai_routes
 from cubbylm.serve.routes import own_routes
 from cubbylm.serve.sessions import Sessions
+from cubbylm.serve.shapes import Refusal
 
 
 def create_app(
@@ -39,8 +41,9 @@ def create_app(
         """Answers once the model is ready. It needs no key."""
         return {"status": "ok"}
 
-    app.include_router(own_routes(sessions))
-    app.include_router(openai_routes(sessions, name))
+    keyed = [Depends(HTTPBearer(auto_error=False))] if api_key else []  # the gate enforces it
+    for router in (own_routes(sessions), openai_routes(sessions, name)):
+        app.include_router(router, dependencies=keyed, responses={"4XX": {"model": Refusal}})
     files = StaticFiles(packages=[("cubbylm.serve", "playground")])
     app.mount("/playground", files)
 
@@ -67,16 +70,23 @@ def _warm_up(sessions: Sessions) -> None:
 
 async def _explained(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return refusal(error.status_code, error.detail)
+        hint = "; /docs lists the routes" * (error.detail == "Not Found")
+        return refusal(error.status_code, error.detail + hint)
     if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        field = next((part for part in first["loc"][1:] if isinstance(part, str)), None)
-        if field is None:
-            return refusal(400, "the body must be a JSON object, sent as application/json")
-        return refusal(400, f"{field}: {first['msg']}", ascii(field)[1:-1])
+        return _invalid(error.errors()[0])
     if isinstance(error, CubbyError):
         return refusal(400, str(error))
     return refusal(500, "the server failed")
+
+
+def _invalid(problem: dict[str, Any]) -> Response:
+    field, *within = problem["loc"][1:] or [None]
+    if problem["type"] == "json_invalid":
+        return refusal(400, f"the body is not valid JSON, at character {field}")
+    if not isinstance(field, str):
+        return refusal(400, "the body must be a JSON object, sent as application/json")
+    place = ascii(field)[1:-1] + "".join(f"[{at}]" for at in within if isinstance(at, int))
+    return refusal(400, f"{place}: {problem['msg'].removeprefix('Value error, ')}", place)
 
 
 def _docs_page(schema: dict[str, Any]) -> str:
@@ -94,7 +104,8 @@ def _docs_page(schema: dict[str, Any]) -> str:
             )
             parts.append(f'<section class="card"><h2>{title}</h2><p>{about}</p><dl>')
             if body := route.get("requestBody"):
-                name = body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+                shape = body["content"]["application/json"]["schema"]
+                name = shape.get("anyOf", [shape])[0]["$ref"].rpartition("/")[2]
                 fields = schema["components"]["schemas"][name]["properties"]
                 parts += [_field(*each) for each in fields.items()]
             parts.append("</dl></section>")

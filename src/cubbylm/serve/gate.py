@@ -67,7 +67,7 @@ class Gate:
             scheme, _, key = headers.get("authorization", "").partition(" ")
             is_right = secrets.compare_digest(key.encode("latin-1"), self.api_key.encode())
             if not (is_right and scheme.lower() == "bearer"):
-                return refusal(401, "send the API key as `Authorization: Bearer KEY`")
+                return refusal(401, "the key in `Authorization: Bearer KEY` is missing or wrong")
         if int(headers.get("content-length", 0)) > limits.BODY:
             return refusal(413, _TOO_LARGE)
         return None

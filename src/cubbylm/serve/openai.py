@@ -4,11 +4,11 @@ import json
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse, StreamingResponse
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from cubbylm.errors import CubbyError
 from cubbylm.results import Token
@@ -23,12 +23,19 @@ Part = Callable[[list[Token], int], Json]
 """The fields of a choice or a chunk, from its tokens and their offset in its text."""
 
 
+def _only(*harmless: object) -> AfterValidator:
+    """For a field that asks for what this model cannot do, unless it has such a value."""
+
+    def check(value: object) -> object:
+        if value and value not in harmless:
+            raise CubbyError("this is not supported")
+        return value
+
+    return AfterValidator(check)
+
+
 class StreamOptions(BaseModel):
     include_usage: bool | None = False
-
-
-class Format(BaseModel):
-    type: Literal["text"]
 
 
 class Sampling(BaseModel):
@@ -39,14 +46,17 @@ class Sampling(BaseModel):
     )
     seed: int | None = None
     n: int | None = Field(1, ge=1, le=limits.CHOICES)
-    stop: str | Annotated[list[str], Field(max_length=limits.STOPS)] | None = None
+    stop: str | list[str] | None = None
     stream: bool | None = False
     stream_options: StreamOptions | None = None
-    logit_bias: Annotated[dict[str, float], Field(max_length=0)] | None = None
+    logit_bias: Annotated[Json | None, _only()] = None
 
     @property
     def stops(self) -> list[str]:
-        return [self.stop] if isinstance(self.stop, str) else self.stop or []
+        stops = [self.stop] if isinstance(self.stop, str) else self.stop or []
+        if len(stops) > limits.STOPS:
+            raise CubbyError(f"stop has at most {limits.STOPS} sequences")
+        return stops
 
     def seeds(self) -> list[int | None]:
         """One for each choice. None is greedy."""
@@ -61,7 +71,7 @@ class Completion(Sampling):
     prompt: str | list[str] | list[int] | list[list[int]]
     logprobs: Rivals = None
     echo: bool | None = False
-    suffix: Literal[""] | None = None
+    suffix: Annotated[str | None, _only()] = None
 
 
 class Chat(Sampling):
@@ -69,8 +79,9 @@ class Chat(Sampling):
     max_completion_tokens: Limit = None
     logprobs: bool | None = False
     top_logprobs: Rivals = None
-    response_format: Format | None = None
-    tool_choice: Literal["none", "auto"] | None = None
+    response_format: Annotated[Json | None, _only({"type": "text"})] = None
+    tool_choice: Annotated[str | Json | None, _only("none", "auto")] = None
+    function_call: Annotated[str | Json | None, _only("none", "auto")] = None
 
 
 def openai_routes(sessions: Sessions, name: str) -> APIRouter:
@@ -83,14 +94,16 @@ def openai_routes(sessions: Sessions, name: str) -> APIRouter:
         """The one model."""
         return {"object": "list", "data": [card]}
 
-    @router.get("/models/{_}", include_in_schema=False)
+    @router.get("/models/{_:path}", include_in_schema=False)
     def model_card(_: str) -> Json:
         return card
 
     @router.post("/completions")
     def completions(body: Completion) -> Response:
         """Continue a prompt, to the end of its message at most."""
-        is_one = isinstance(body.prompt, str) or not body.prompt or isinstance(body.prompt[0], int)
+        if body.prompt == []:
+            raise CubbyError("prompt is an empty list")
+        is_one = isinstance(body.prompt, str) or isinstance(body.prompt[0], int)
         given: list[Any] = [body.prompt] if is_one else list(body.prompt)
         if len(given) * (body.n or 1) > limits.CHOICES:
             raise CubbyError(f"prompts times n is at most {limits.CHOICES}")

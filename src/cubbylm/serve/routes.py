@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from cubbylm.errors import CubbyError
+from cubbylm.serve import shapes
 from cubbylm.serve.sessions import Messages, Sessions
 from cubbylm.session import MOST_SUGGESTIONS, Session
 from cubbylm.text.documents import checked_text, role_named
@@ -70,7 +71,7 @@ def own_routes(sessions: Sessions) -> APIRouter:
         with conversation(body) as session:
             return JSONResponse(_suggestions(session, body))
 
-    @router.post("/suggest")
+    @router.post("/suggest", responses={200: {"model": shapes.Suggested}})
     async def suggest(body: Suggest) -> JSONResponse:
         """Whole words for the end of a draft. Accepting one gives `draft[:start] + text`."""
         is_busy = body.session is not None and sessions.is_busy(body.session)
@@ -78,15 +79,17 @@ def own_routes(sessions: Sessions) -> APIRouter:
             return await run_in_threadpool(suggested, body)
         return suggested(body)
 
-    @router.post("/score")
+    @router.post("/score", responses={200: {"model": shapes.Scored}})
     def score(body: Score) -> dict[str, Any]:
-        """How many bits a text or a conversation takes."""
+        """How many bits a text or a conversation takes, with the end of each message."""
         if (body.text is None) == (not body.messages):
             raise CubbyError("send either `text` or `messages`")
+        if body.pieces and body.text is None:
+            raise CubbyError("`pieces` needs `text`")
         found = model.score(body.messages if body.text is None else body.text)._asdict()
         return found | ({"pieces": model.surprises(body.text or "")} if body.pieces else {})
 
-    @router.post("/recall")
+    @router.post("/recall", responses={200: {"model": shapes.Recalled}})
     def recall(body: Recall) -> dict[str, Any]:
         """The stated fact that answers a question, or null."""
         with conversation(body) as session:
@@ -100,9 +103,9 @@ def own_routes(sessions: Sessions) -> APIRouter:
         return {"rows": rows, "columns": columns, "cells": model.board()}
 
     @router.post("/sessions", status_code=201)
-    def open_session(body: Opening) -> dict[str, str]:
+    def open_session(body: Opening | None = None) -> dict[str, str]:
         """Keep a conversation, so that a keystroke need not send it again."""
-        return {"id": sessions.open(body.messages)}
+        return {"id": sessions.open(body.messages if body else [])}
 
     @router.get("/sessions/{session}")
     def read_session(session: str) -> dict[str, Any]:
@@ -114,12 +117,8 @@ def own_routes(sessions: Sessions) -> APIRouter:
     @router.post("/sessions/{session}/messages")
     def add_message(session: str, body: Message) -> dict[str, Any]:
         """Add a finished message."""
-        sessions.add(session, [(role_named(body.role), checked_text(body.content))])
-        if not body.reply:
-            return {"reply": None, "fact": None}
-        with sessions.use(session) as kept:
-            text, fact = kept.reply()
-        sessions.add(session, [("assistant", text)])
+        message = role_named(body.role), checked_text(body.content)
+        text, fact = sessions.add(session, [message], body.reply) or (None, None)
         return {"reply": text, "fact": fact and fact.fields()}
 
     @router.delete("/sessions/{session}/facts/{number}", status_code=204)

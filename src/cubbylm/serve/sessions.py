@@ -9,17 +9,31 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from fastapi import HTTPException
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from cubbylm.errors import CubbyError
 from cubbylm.memory.memory import Memory
 from cubbylm.memory.ranker import Ranker
 from cubbylm.model import Model
+from cubbylm.results import Reply
 from cubbylm.serve import limits
 from cubbylm.session import Session
-from cubbylm.text.documents import parse
+from cubbylm.text.documents import parse, role_named
+
+
+def _checked(message: dict[str, Any]) -> dict[str, Any]:
+    """A training file may name its speakers and hold pictures. In a request those are mistakes."""
+    parse([message])
+    role_named(message.get("role"))
+    parts = message.get("content")
+    for part in parts if isinstance(parts, list) else ():
+        if isinstance(part, dict) and "text" not in part and "refusal" not in part:
+            raise CubbyError('the model reads text alone, and a part has no "text"')
+    return message
+
 
 Messages = Annotated[
-    list[dict[str, Any]],
+    list[Annotated[dict[str, Any], AfterValidator(_checked)]],
     Field(max_length=limits.MESSAGES, description='Objects with "role" and "content".'),
 ]
 
@@ -62,23 +76,31 @@ class Sessions:
         with self._lock:
             self._kept.pop(name, None)
 
-    def add(self, name: str, messages: list[tuple[str, str]]) -> None:
+    def add(
+        self, name: str, messages: list[tuple[str, str]], answers: bool = False
+    ) -> Reply | None:
+        """With `answers`, add a reply too. A refusal changes nothing."""
         kept, size = self._find(name), sum(len(content) for _, content in messages)
         with self._lock:
             self._drop_idle()
+            held = sum(each.characters for each in self._kept.values())
             if kept.characters + size > limits.SESSION_TEXT:
                 raise HTTPException(413, f"a session holds {limits.SESSION_TEXT:,} characters")
-            if kept.messages + len(messages) > limits.MESSAGES:
+            if kept.messages + len(messages) + answers > limits.MESSAGES:
                 raise HTTPException(413, f"a session holds {limits.MESSAGES:,} messages")
-            if (
-                size + sum(each.characters for each in self._kept.values())
-                > limits.ALL_SESSION_TEXT
-            ):
+            if held + size > limits.ALL_SESSION_TEXT:
                 raise HTTPException(429, "the server holds as much text as it may; close a session")
-            kept.characters, kept.messages = kept.characters + size, kept.messages + len(messages)
+            kept.characters += size
+            kept.messages += len(messages) + answers
         with kept.lock:
             for role, content in messages:
                 kept.session.add(role, content)
+            if not answers:
+                return None
+            reply = kept.session.reply()
+            kept.session.add("assistant", reply.text)
+            kept.characters += len(reply.text)
+            return reply
 
     def is_busy(self, name: str) -> bool:
         return self._find(name).lock.locked()

@@ -65,5 +65,7 @@ def _decoded(stream: IO[bytes] | gzip.GzipFile, name: str) -> io.TextIOWrapper:
         sample, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
     ).best()
     if match is None or "\0" in str(match)[:4096]:
-        raise NotTextError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252")
+        raise NotTextError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252; export it as text"
+        )
     return io.TextIOWrapper(io.BufferedReader(_Replay(head, stream)), match.encoding)

@@ -14,7 +14,7 @@ import jiter
 from cubbylm.errors import CubbyError, NotTextError
 from cubbylm.text.decoding import LONGEST_LINE, name_of, read_lines
 from cubbylm.text.documents import Document, Parsed, parse
-from cubbylm.text.sheets import Columns, read_sheet
+from cubbylm.text.sheets import HEADER_WITHIN, Columns, has_header, read_sheet
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Document | Parsed | os.PathLike[str]]
 Record = TypeVar("Record")
@@ -65,11 +65,13 @@ class Files:
         name, suffix = name_of(path), _suffix(path)
         head, lines = _opened(path)
         opens_json = _OPENS_JSON.match(head[0]) or (
-            len(head[0].strip()) == 1 and _OPENS_JSON.match("".join(head))
+            len(head[0].strip()) == 1 and _OPENS_JSON.match("".join(head[:3]))
         )
         if suffix in _JSON_SUFFIXES or (opens_json and suffix not in _SHEET_SUFFIXES):
             yield from _records(path, head, lines, parse)
-        elif suffix in _SHEET_SUFFIXES or (any(self.columns) and (path in self.paths)):
+        elif suffix in _SHEET_SUFFIXES or (
+            any(self.columns) and (path in self.paths or has_header(head, self.columns))
+        ):
             yield from read_sheet(name, lines, self.columns)
         elif self.lines:
             yield from (parse(line.removesuffix("\n")) for line in lines)
@@ -77,7 +79,7 @@ class Files:
             yield Prose(name, _trimmed(lines))
 
 
-def documents_in(source: Source) -> Iterator[object]:
+def documents_in(source: Source, lines: bool, columns: Columns) -> Iterator[object]:
     """A lone string is a path. Among several items, a string is a document and a `Path` a path."""
     if isinstance(source, str | os.PathLike):
         source = [Path(source)]
@@ -85,8 +87,17 @@ def documents_in(source: Source) -> Iterator[object]:
         raise CubbyError(
             f"train on a path or an iterable of documents, not {type(source).__name__}"
         )
+    if isinstance(source, io.IOBase) and _names_data(str(getattr(source, "name", ""))):
+        raise CubbyError("an open file would be learned as lines of prose; pass its path")
     for item in source:
-        yield from Files([Path(item)]) if isinstance(item, os.PathLike) else [item]
+        if isinstance(item, str) and _names_data(item):
+            raise CubbyError(f"in a list a string is a document; pass Path({item!r}) to read it")
+        yield from Files([Path(item)], lines, columns) if isinstance(item, os.PathLike) else [item]
+
+
+def _names_data(text: str) -> bool:
+    is_named = text.removesuffix(".gz").endswith((*_JSON_SUFFIXES, *_SHEET_SUFFIXES))
+    return is_named and os.path.isfile(text)  # noqa: PTH113  (`Path` raises on a long text)
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -121,11 +132,11 @@ def _suffix(path: Path) -> str:
 
 
 def _opened(path: Path) -> tuple[list[str], Iterator[str]]:
-    """The first three lines from the first that is not blank; and all the lines."""
+    """The first lines from the first that is not blank; and all the lines."""
     rest = read_lines(path)
     for blank, line in enumerate(rest):
         if line.strip():
-            head = [line, *itertools.islice(rest, 2)]
+            head = [line, *itertools.islice(rest, HEADER_WITHIN)]
             return head, itertools.chain(itertools.repeat("\n", blank), head, rest)
     raise NotTextError(f"{name_of(path)} holds no text")
 

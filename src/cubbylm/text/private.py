@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from cubbylm.text.documents import Parsed
 
-# Up to this many identical conversations are one conversation that was exported again.
+# Up to this many conversations that open alike may be one, exported again as it grew.
 _COPIES = 4
 # With this many conversations, a plain word can be a value too: a surname, or a password.
 _CROWD = 500
@@ -16,49 +16,51 @@ _LONGEST_PHRASE = 6
 
 _EDGES = "\"'`“”‘’«»()[]{}<>.,;:!?*…-–—"
 _CHUNK = re.compile(r"\S+")
-_CODED = re.compile(r"\d|[@_#$%^&*+=!~|\\]|[a-z][A-Z]|\w[./]\w\w")
+_CODED = re.compile(r"\d|[@_#$%^&*+=!~|\\]|[a-z][A-Z]|[A-Z]{5}|\w[./]\w\w")
 _DIGIT = re.compile(r"\d")
 _SECRETS = frozenset(
     """password passwords passwd passphrase passcode pw pwd pin code key token secret username
-    login handle id reference address""".split()
+    login handle id reference address maiden surname password's password’s""".split()
 )
 _INTRODUCERS = frozenset({"is", "was", "to", "be", "=", "", "it's", "its"})
+_CUES = (":", "'s", "’s")
 _STREETS = frozenset(
-    "street st road rd avenue ave lane ln drive dr way court close place boulevard blvd".split()
+    """street st road rd avenue ave lane ln drive dr way court close place boulevard blvd grove
+    terrace crescent gardens square hill row walk mews parkway highway circle trail""".split()
 )
+
+
+Holders = dict[str, tuple[int, ...]]
+"""By value: a hash of its conversation's opening, then each copy's identity; empty if shared."""
 
 
 class PrivateWords:
     """For each conversation of a corpus, the words of the values that it alone holds."""
 
     def __init__(self, documents: Iterable[Parsed]) -> None:
-        holder: dict[str, int | None] = {}  # None once a second conversation holds the value
-        plain_holder: dict[str, int | None] = {}
-        copies: Counter[int] = Counter()
+        # A word that is a value in one place may be plain in another: "the code is wrong".
+        holders: Holders = {}
+        plain_holders: Holders = {}
         lone_values: set[str] = set()
         lone_words: Counter[str] = Counter()
+        chats = 0
         for document in documents:
-            if not document.is_chat:
+            if not (document.is_chat and document.messages):
                 continue
-            identity = _identity(document)
-            copies[identity] += 1
+            chats += 1
             values, echoed, words = _read(document)
             if len(document.messages) == 1:
                 lone_values.update(*map(str.split, values))
                 lone_words.update(words)
-            if copies[identity] == 1:
-                for value in values:
-                    holder[value] = None if value in holder else identity
-                for word in words:
-                    alone = word in echoed and word not in plain_holder
-                    plain_holder[word] = identity if alone else None
+            plain_holders |= dict.fromkeys(words - echoed, ())
+            _hold(holders, values, document)
+            _hold(plain_holders, echoed, document)
         self._scattered = {word for word in lone_values if lone_words[word] <= _ROWS}
-        # A word that is a value in one place may be plain in another: "the code is wrong".
         self._words: dict[int, set[str]] = defaultdict(set)
-        for holders in (holder, plain_holder) if len(copies) >= _CROWD else (holder,):
-            for value, only in holders.items():
-                if only is not None and copies[only] <= _COPIES:
-                    self._words[only].update(value.split())
+        for held in (holders, plain_holders) if chats >= _CROWD else (holders,):
+            for value, holding in held.items():
+                for identity in holding[1:]:
+                    self._words[identity].update(value.split())
 
     def spans(self, document: Parsed) -> dict[int, list[tuple[int, int]]]:
         """Where the private words stand, by the number of each message that has any."""
@@ -73,6 +75,14 @@ class PrivateWords:
 
 def _identity(document: Parsed) -> int:
     return hash(tuple(document.messages))
+
+
+def _hold(holders: Holders, values: set[str], document: Parsed) -> None:
+    opening, identity = hash(document.messages[0]), _identity(document)
+    for value in values:
+        holding = holders.get(value, (opening,))
+        is_copy = holding[:1] == (opening,) and len(holding) <= _COPIES
+        holders[value] = (*holding, identity) if is_copy else ()
 
 
 def _bare(chunk: str) -> str:
@@ -93,7 +103,7 @@ def _read(document: Parsed) -> tuple[set[str], set[str], set[str]]:
     echoed: set[str] = set()
     from_user: set[str] = set()
     seen: set[str] = set()
-    asked_secret = False
+    asker = None  # who named a secret, until someone else speaks
     for role, content in document.messages:
         chunks = content.split()
         words = [chunk.strip(_EDGES).lower() for chunk in chunks]
@@ -101,11 +111,11 @@ def _read(document: Parsed) -> tuple[set[str], set[str], set[str]]:
         if role == "user":
             from_user |= set(words) - seen
         seen.update(words)
-        if asked_secret and len(words) <= _LONGEST_PHRASE:
-            values.add(" ".join(words))
-        names_secret = not _SECRETS.isdisjoint(words)
-        asked_secret = names_secret and "?" in content
-        if names_secret:
+        if asker not in (None, role):
+            asker = None
+            values.update([" ".join(words)] * (len(words) <= _LONGEST_PHRASE))
+        if not _SECRETS.isdisjoint(words):
+            asker = role if role != "user" or "?" in content else None
             values.update(_introduced(chunks, words))
         if _CODED.search(content.rstrip("!")):
             values.update(_coded(chunks, words))
@@ -134,12 +144,14 @@ def _continues_number(chunks: list[str], words: list[str], at: int) -> bool:
 
 
 def _introduced(chunks: list[str], words: list[str]) -> Iterator[str]:
-    """What follows "my password is" or "code:", up to the end of the clause."""
+    """What follows "my password is" or "code:", to the clause's end; or precedes "is my"."""
     for at, word in enumerate(words):
         if word not in _SECRETS:
             continue
+        if words[max(at - 2, 0) : at] == ["is", "my"]:
+            yield " ".join(words[max(at - 2 - _LONGEST_PHRASE, 0) : at - 2])
         nearby = range(at, min(at + _LONGEST_PHRASE, len(words)))
-        cues = [n for n in nearby if words[n] in _INTRODUCERS or chunks[n].endswith(":")]
+        cues = [n for n in nearby if words[n] in _INTRODUCERS or chunks[n].endswith(_CUES)]
         if cues:
             start = end = cues[0] + 1
             while end < min(start + _LONGEST_PHRASE, len(words)):

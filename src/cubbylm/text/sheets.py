@@ -1,5 +1,6 @@
 """Rebuild conversations from a CSV or TSV export."""
 
+import contextlib
 import csv
 import itertools
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ from cubbylm.text.documents import Parsed, parse
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # a sheet of one column may hold bare commas
-_HEADER_WITHIN = 50  # lines
+HEADER_WITHIN = 50  # lines
 
 
 class Columns(NamedTuple):
@@ -27,6 +28,7 @@ def read_sheet(name: str, lines: Iterator[str], columns: Columns) -> Iterator[Pa
     groups: dict[str, list[dict[str, str]]] = {}
     for number, (text, role, group) in _rows(name, lines, columns):
         if not text:
+            yield from [parse([])] * (not columns.group)  # so that scores line up with rows
             continue
         for column, value in ((columns.role, role), (columns.group, group)):
             if column and not value:
@@ -41,7 +43,7 @@ def read_sheet(name: str, lines: Iterator[str], columns: Columns) -> Iterator[Pa
 
 def _rows(name: str, lines: Iterator[str], columns: Columns) -> Iterator[tuple[int, list[str]]]:
     """The line number, and the text, role and group, of each row below the header."""
-    head = list(itertools.islice(lines, _HEADER_WITHIN))
+    head = list(itertools.islice(lines, HEADER_WITHIN))
     above, separator, header = _find_header(name, head, columns)
     places = [header.index(_plain(column)) if column else None for column in columns]
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -55,12 +57,20 @@ def _rows(name: str, lines: Iterator[str], columns: Columns) -> Iterator[tuple[i
                     f"more fields than the header has; quote text that holds {separator!r}"
                 )
             row += [""] * (len(header) - len(row))
-            if list(map(_plain, row)) != header:  # joined exports repeat their header
+            cells = list(map(_plain, row))
+            if any(cells) and cells != header:  # joined exports repeat their header
                 yield number, ["" if place is None else row[place].strip() for place in places]
             number = above + 2 + rows.line_num
     except csv.Error as error:
         cause = str(error).replace("unexpected end of data", "a quote is never closed")
         raise CubbyError(f"{name}, line {number}: {cause}") from None
+
+
+def has_header(head: list[str], columns: Columns) -> bool:
+    """Whether a file of any name is a sheet with these columns."""
+    with contextlib.suppress(CubbyError):
+        return len(_find_header("", head, columns)[2]) > 1
+    return False
 
 
 def _find_header(name: str, head: list[str], columns: Columns) -> tuple[int, str, list[str]]:

@@ -34,7 +34,7 @@ class Corpus:
 
     def __init__(self, documents: Iterable[object], most_bytes: int, keep_private: bool) -> None:
         self._packed: list[bytes] = []
-        self.size = 0
+        self.size = self.chats = 0
         roles: set[str] = set()
         for number, document in enumerate(documents, 1):
             try:
@@ -44,6 +44,7 @@ class Corpus:
             if any(content and not content.isspace() for _, content in messages):
                 self._packed.append(marshal.dumps((messages, is_chat)))
                 self.size += len(self._packed[-1])
+                self.chats += is_chat
                 roles.update(role for role, _ in messages)
             if self.size > most_bytes:
                 raise too_large(most_bytes)

@@ -22,6 +22,7 @@ from cubbylm.reader.steps import start
 from cubbylm.text.bigrams import Bigrams
 from cubbylm.text.files import Source, documents_in
 from cubbylm.text.lexicon import MOST_WORDS, Lexicon
+from cubbylm.text.sheets import Columns
 from cubbylm.text.traits import spelling_of
 from cubbylm.training import budget, fitting
 from cubbylm.training.classes import learn_traits
@@ -56,6 +57,7 @@ class Trainer:
         self.budget = budget.plan(memory, len(self.stream.ids))
         self.notes: dict[str, Any] = {
             "documents": len(corpus),
+            "chats": corpus.chats,
             "tokens": len(self.stream.ids),
             "private_tokens": int(self.stream.hidden.sum()),
             "roles": corpus.roles,
@@ -131,13 +133,22 @@ class Trainer:
 
 
 def train(
-    source: Source, seed: int = 0, *, progress: Progress = lambda _: None, **settings: Any
+    source: Source,
+    seed: int = 0,
+    *,
+    lines: bool = False,
+    column: str | None = None,
+    role_column: str | None = None,
+    group_column: str | None = None,
+    progress: Progress = lambda _: None,
+    **settings: Any,
 ) -> Model:
     """Train on a path, a list of `Path` objects, or an iterable of documents.
 
     `settings` are the fields of `Settings`. `progress` is told the name of each stage.
     """
-    trainer = Trainer(documents_in(source), Settings(seed, **settings), progress)
+    documents = documents_in(source, lines, Columns(column, role_column, group_column))
+    trainer = Trainer(documents, Settings(seed, **settings), progress)
     if len(trainer.ids) >= SMALLEST_CORPUS:
         trainer.learn()
     return Model(trainer.finish())

@@ -32,6 +32,10 @@ class Settings:
     def __post_init__(self) -> None:
         whole_number("seed", self.seed, 0, 2**63 - 1)
         whole_number("vocabulary", self.vocabulary, SMALLEST, MOST_SEATS)
+        if not isinstance(self.keep_private, bool):
+            raise CubbyError(f"keep_private is True or False, not {self.keep_private!r}")
+        if not isinstance(self.board, tuple | list) or len(self.board) != 2:
+            raise CubbyError(f"board is (rows, columns), not {self.board!r}")
         shape = self.shape
         whole_number("cells", self.cells, 1, shape.cells)
         most = min(_INNER_PAIRS, MOST_SEATS // shape.cells // 16 * 16)

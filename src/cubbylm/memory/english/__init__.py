@@ -47,6 +47,11 @@ CLOCK = frozenset("am pm a.m. p.m. noon midday midnight o'clock".split())
 TELLING = frozenset(
     "under behind beside near inside outside above below beneath between within every".split()
 )
+# "My order is late" says how it is, not which it is.
+STATES = frozenset(
+    """wrong incorrect invalid expired missing lost stolen broken damaged late delayed stuck locked
+    blocked full empty fine ready great terrible secret private""".split()
+)
 DAYS = frozenset("today tomorrow yesterday tonight weekend morning afternoon evening".split())
 
 _stemmer = functools.partial(Stemmer.Stemmer, "english", 0)  # one can't be shared by threads

@@ -51,6 +51,13 @@ _RELATIONS = [
     "is left of", "is right of", "is opposite", "is ahead of", "is uphill from", "is taller than",
     "is downstream of", "is older than", "is north of", "is west of", "reports to", "sits with",
 ]  # fmt: skip
+_DETAILS = ["name", "email", "phone number", "postcode", "PIN", "seat", "room", "extension"]
+_KIN = "mum mom dad wife husband sister brother son daughter aunt boss friend neighbour".split()
+_SELVES = "Irish Brazilian Korean Dutch Kenyan Catholic vegan tired left-handed retired".split()
+_AFTERTHOUGHTS = [
+    "Sorry, I meant {value} for the {thing}.", "Oops, the {thing} should be {value}.",
+    "Make that {value} for my {thing}.", "Wrong {thing}, it's {value}.",
+]  # fmt: skip
 _GOODS = [thing + "s" for thing in _THINGS]
 _STUFF = "sand gravel rice paint wax clay oats cement wool resin".split()
 _LISTS = [  # opening | item | joint | last joint; the question; the labels
@@ -201,6 +208,32 @@ def lists(dice: random.Random) -> Row:
     return Row("lists", messages, answer, list(known.values()))
 
 
+def details(dice: random.Random) -> Row:
+    """The user's own details beside a relative's, and a correction that names which it means."""
+    things, value = dice.sample(_DETAILS, 2), _values(dice)
+    owners = ["my", *(f"my {each}'s" for each in dice.sample(_KIN, 2))]
+    slots = list(itertools.product(owners, things))
+
+    def made_up(thing: str) -> str:
+        name, phone = made_up_name(dice), f"555-{dice.randrange(1000, 9999)}"
+        forms = {"name": name, "email": f"{name.lower()}@example.org", "phone number": phone}
+        return forms.get(thing) or value()
+
+    stated = dice.sample(slots[:2] if dice.random() < 0.6 else slots, 2)
+    known = {slot: made_up(slot[1]) for slot in stated}
+    told = [f"{whose.capitalize()} {thing} is {each}." for (whose, thing), each in known.items()]
+    if dice.random() < 0.3 and (slot := dice.choice(slots[:2])) in known:
+        known[slot] = made_up(slot[1])
+        told.append(dice.choice(_AFTERTHOUGHTS).format(thing=slot[1], value=known[slot]))
+    told += [f"I'm {dice.choice(_SELVES)}."] * (dice.random() < 0.3)
+    if dice.random() < 0.3:
+        told.append(f"{' '.join(stated[0]).capitalize()} is {dice.choice(sorted(english.STATES))}.")
+    asked = dice.choice([*slots, *known, *known])
+    answer = known.pop(asked, None)
+    messages = [("user", each) for each in (*told, "What is {} {}?".format(*asked))]
+    return Row("details", messages, answer, list(known.values()))
+
+
 def generated_rows(count: int, dice: random.Random) -> list[Row]:
-    makers = [crowd] * 5 + [whereabouts] * 3 + [roles, speakers, lists] * 2 + [numbered]
+    makers = [crowd] * 5 + [whereabouts] * 3 + [roles, speakers, lists, details] * 2 + [numbered]
     return [dice.choice(makers)(dice) for _ in range(count)]

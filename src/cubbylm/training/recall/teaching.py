@@ -19,7 +19,7 @@ from cubbylm.training.recall.trees import boost
 from cubbylm.training.recall.written import blanks, variants, written_rows
 
 Group = list[tuple[list[str], float]]
-_GENERATED = 2400
+_GENERATED = 3000
 _OWN_REPEATS = 3  # a user's row counts this many times, so that its words can get weights
 _INEXACT, _MISS, _WRONG = 0.4, 1.0, 1.0
 _LINEAR_UNIT = UNIT * 3 // 10  # beside the trees, the plain weights count this much
