@@ -27,7 +27,8 @@ def savings(corpus: Path, folder: Path) -> dict[str, str]:
         peer = presage.Presage(databases[lower], lower, repeat)
         name = f"Presage, {'lower case' if lower else 'case kept'}"
         name += "" if repeat else ", never showing a word twice"
-        found[name] = sum(keys_to_type(message, peer.suggest) for message in messages)
+        typed = [message.lower() if lower else message for message in messages]  # capitals are free
+        found[name] = sum(keys_to_type(message, peer.suggest) for message in typed)
     return {name: f"{1 - keys / sum(map(len, messages)):.1%}" for name, keys in found.items()}
 
 

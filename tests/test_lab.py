@@ -52,7 +52,7 @@ def test_a_paired_gain_needs_24_rows_and_two_deviations():
 def test_preflight(lab, chat_files, study):
     found = lab("preflight", *chat_files)
     arms = found["arms"]
-    assert arms["A16"]["reach"] > arms["A8"]["reach"] > arms["S8"]["reach"] > arms["P8"]["reach"]
+    assert arms["A16"]["reach"] > arms["A8"]["reach"] > 2 * arms["S8"]["reach"]
     assert len(set(arms["S8"]["reach_by_seed"])) == 3
     assert arms["S8"]["reach"] == pytest.approx(np.mean(arms["S8"]["reach_by_seed"]))
 

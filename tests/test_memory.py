@@ -50,6 +50,12 @@ def values(facts):
         ("The drill costs $79.", "What's the price of the drill?", "$79"),
         ("The recital is at 7 pm.", "Where is the recital?", None),
         ("There are 48 hens in the barn and 35 in the yard.", "How many hens in the barn?", "48"),
+        ("Hi, this is Dana ❤️", "What's my name?", "Dana"),
+        ("My birthday is Sept. 12, 1990.", "When is my birthday?", "Sept. 12, 1990"),
+        ("My seat is 4A. His seat is 4B.", "What is my seat?", "4A"),
+        ("I have a dog. His name is Rex.", "What is my name?", None),
+        ("My password is tiger99.", "How do I reset my password?", None),
+        ("My PIN is 4821.", "Is my PIN 1234?", "4821"),
         ("My balance is -$50.", "What is my balance?", "-$50"),
         ("My order is AB-12, can you check it?", "What is my order?", "AB-12"),
         ("My order AB-12 hasn't come.", "What is my order?", "AB-12"),
@@ -216,3 +222,9 @@ def test_a_system_prompt_can_describe_the_user():
     memory = Memory()
     memory.tell("The user's name is Sam.", "system")
     assert answer(memory, "What is my name?") == "Sam"
+
+
+def test_what_the_assistant_asks_for_is_the_users_and_what_it_offers_is_not():
+    memory = told("A: Please provide your order number.", "55120", "A: Call us on 555-0100.")
+    assert answer(memory, "What is my order number?") == "55120"
+    assert answer(memory, "What is my phone number?") is None

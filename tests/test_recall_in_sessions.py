@@ -136,3 +136,18 @@ def test_reopening_a_conversation_keeps_later_corrections(model):
 
 def test_a_stranger_gets_no_one_elses_value(session):
     assert not re.search(r"\d", session.complete("Dora's locker is "))
+
+
+@pytest.mark.parametrize(
+    ("told", "read_back", "trace"),
+    [
+        ("My phone is 4155550134", "Your phone is 415-555-0134.", "0134"),
+        ("My address is 14 Quill Street, Portland", "I'll ship to 14 Quill St.", "Quill"),
+    ],
+)
+def test_a_read_back_in_another_form_is_forgotten_too(model, told, read_back, trace):
+    session = model.session()
+    session.add("user", told)
+    session.add("assistant", read_back)
+    session.memory.forget(session.memory.facts()[0])
+    assert trace not in f"{session.messages()} {session.memory.facts(past=True)}"

@@ -1,6 +1,7 @@
 """Answer a message: from a fact, with "I don't know", or in the model's own words."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
 
 from cubbylm.conversation.writing import CERTAIN
@@ -12,6 +13,8 @@ from cubbylm.results import Reply, Token
 
 DO_NOT_KNOW = "I don't know."
 _NOTHING_TO_ADD = "Okay."
+_FORGET = re.compile(r"(?i)\s*(?:please |can you |could you )*forget my ")
+_CANNOT_FORGET = "A message cannot make me forget."
 _ATTEMPTS = 24
 _PLAUSIBLE = CERTAIN >> 10
 _PLACING = ("in", "from", "at", "near", "named", "called")
@@ -22,6 +25,8 @@ Writer = Callable[[int | None], Iterator[Token]]
 
 
 def reply_to(memory: Memory, role: str, message: str, write: Writer, seed: int | None) -> Reply:
+    if _FORGET.match(message):  # small talk could say "Sure"
+        return Reply(_CANNOT_FORGET, None)
     question = memory.question(message, role)
     if question.is_asked and (fact := memory.ask(message, role)):
         return Reply(fact.value, fact)

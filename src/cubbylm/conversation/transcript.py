@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from cubbylm.errors import CubbyError
-from cubbylm.memory.forgetting import blanked, mentions
+from cubbylm.memory.forgetting import blanked, traces
 from cubbylm.memory.memory import Fact
 from cubbylm.text.vocabulary import Vocabulary
 
@@ -45,7 +45,7 @@ class Transcript:
         """Blank the facts that are no longer held, and their values anywhere. Says if any were."""
         told = [fact for message in self._messages for fact in message.facts]
         gone = {fact for fact in (*told, *shown) if not holds(fact)}
-        pattern = mentions(fact.value for fact in gone)
+        pattern = traces([fact.value for fact in gone])
         for at, message in enumerate(self._messages if gone else ()):
             kept = [fact for fact in message.facts if fact not in gone]
             spans = [fact.clause for fact in message.facts if fact in gone]

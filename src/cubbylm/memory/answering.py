@@ -5,6 +5,7 @@ import heapq
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cubbylm.memory import english
 from cubbylm.memory.evidence import evidence
 from cubbylm.memory.matching import MISSING, Stated, match
 from cubbylm.memory.questions import Question
@@ -58,6 +59,8 @@ def judged(
     if is_confirmed or not any(map(_is_on_topic, leaders)):
         return
     for each, ranking in rankings:
+        if _is_anothers(ranking[0][1]) or _is_how_to(question, ranking[0][1]):
+            continue
         rivals = [leader for leader in leaders if leader is not ranking[0][1]]
         lead = ranking[0][0] - ranking[1][0] if ranking[1:] else 9 * _STEP
         yield each, ranking[0][1], evidence(question, ranking[0][1], rivals, lead // _STEP)
@@ -69,3 +72,21 @@ def _is_on_topic(choice: Choice) -> bool:
     """To share only "my" with a question is not enough, if it names anything more."""
     named = [each for each in choice.found if each.is_strong and each.term.role != "owner me"]
     return not named or any(each.how != MISSING or each not in choice.unmet for each in named)
+
+
+def _is_anothers(choice: Choice) -> bool:
+    """ "His email" and a shop's "write to us" are never "my email"."""
+    roles, fact = [each.term.role for each in choice.found], choice.fact
+    if "owner me" not in roles[:-1] or {"owner", "name"} & set(roles):
+        return False
+    mine, owned = choice.found[roles.index("owner me") :][:2]
+    if any(at and fact.words[at - 1].text in english.THEIRS for at in owned.places):
+        return True
+    is_ours = fact.speaker == "assistant" and any(word.text in ("us", "our") for word in fact.own)
+    return is_ours and not mine.is_met
+
+
+def _is_how_to(question: Question, choice: Choice) -> bool:
+    """ "How do I reset my password?" does not ask for the password."""
+    is_doing = question.form == "how" and any(term.role == "me" for term in question.terms)
+    return is_doing and any(each.is_strong and each.how == MISSING for each in choice.unmet)

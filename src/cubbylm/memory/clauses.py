@@ -14,10 +14,14 @@ LONGEST_SENTENCE = 160
 _SEPARATORS = frozenset(",;—–-(|•")
 _VERBAL = frozenset({"be", "have", "aux", "verb", "not"})
 _ASKING = frozenset({"remind", "tell", "know", "ask", "asked", "idea"})
-_REQUEST = re.compile(r"(?:remind|tell|give|show) (?:me|us) (?!to$|that$)|i forg[oe]t (?!to$)")
+_REQUEST = re.compile(
+    r"(?:remind|tell|give|show) (?:me|us) (?!to\b|that\b)|i forg[oe]t (?!to\b)"
+    r"|(?:provide|confirm|enter|share|send|state|verify|(?:i|we) (?:'ll |will )?need) (?:me )?your "
+)
 _DOUBT = re.compile(r"\b(?:wonder|whether|(?:ask|sure|know|check)\w* (?:me |us )?if\b)")
 _SUPPOSED = re.compile(r"^(?:suppose|imagine|pretend|i wish) |^if .* were ")
 _INVERTED = (["aux"], ["be"], ["have"])
+_RETRACTIONS = ("sorry", "oops", "no", "wait")  # "my order is 12, sorry, 21"
 _DUMMIES = ("there", "here", "both", "all", "now", "mostly")
 _UNASKING = ("'s", "will", "be", "been", "being")
 _HEDGE = re.compile(r"(?:n'?t|not|never) forget|\b(?:un)?till?\b")  # these affirm
@@ -136,6 +140,8 @@ def _stands_apart(before: list[Word], piece: list[Word], is_listing: bool) -> bo
     core = core_of(piece)
     if not core or not any(word.atom or word.tag == "it" for word in before):
         return False
+    if opener.text == "," and before[-1].text in _RETRACTIONS and _has_predicate(before):
+        return True
     if opener.text == ";" or _rejects(piece) or (_rejects(before) and opener.tag != "and"):
         return True
     verbs = [word for word in piece if _has_predicate([word])]
@@ -213,7 +219,7 @@ def _asks(core: list[Word], is_joined: bool) -> bool:
         return is_inverted and not is_relative
     if first.tag in ("be", "aux") and not is_joined and first.text not in _UNASKING:
         return second.tag != "not" and second.tag != "prep"
-    opening = " ".join(word.text for word in core[:3])
+    opening = " ".join(word.text for word in core[:6])
     if _REQUEST.match(opening):
         return True
     is_indirect = any(word.text in _ASKING for word in core[:4])

@@ -6,7 +6,7 @@ from cubbylm.memory import english
 from cubbylm.memory.clauses import is_correction
 from cubbylm.memory.matching import SAID, Match, coverage
 from cubbylm.memory.questions import Question
-from cubbylm.memory.slots import atoms_of, leans
+from cubbylm.memory.readings import atoms_of, leans
 from cubbylm.memory.spans import Choice
 from cubbylm.memory.values import family_of
 from cubbylm.memory.words import Word, governor, is_owner

@@ -4,18 +4,28 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from cubbylm.memory.slots import atoms_of
+from cubbylm.memory.readings import atoms_of
 from cubbylm.memory.store import Entry, Store
 from cubbylm.memory.words import read_words
 
 _LENT_TO = 16  # a clause can lend its atoms to this many later facts
 _ECHO = 2  # messages
+_LONG_NUMBER = 7  # digits
+_TELLING_PART = re.compile(r"\b[A-Z\d]\w{3,}")
 
 
 def mentions(values: Iterable[str]) -> re.Pattern[str]:
     """Finds any of the values as whole words."""
     choices = "|".join(map(re.escape, sorted(set(values), key=len, reverse=True))) or "(?!)"
     return re.compile(rf"(?<!\w)(?:{choices})(?!\w)", re.IGNORECASE)
+
+
+def traces(values: Collection[str]) -> re.Pattern[str]:
+    """Also finds a value's names and codes alone, and its digits in other groups."""
+    parts = [part for value in values for part in _TELLING_PART.findall(value)]
+    numbers = (re.sub(r"\D", "", value) for value in values)
+    regrouped = [r"[ ().-]{0,2}".join(each) for each in numbers if len(each) >= _LONG_NUMBER]
+    return re.compile("|".join([*regrouped, mentions([*values, *parts]).pattern]), re.IGNORECASE)
 
 
 def blanked(
@@ -35,7 +45,7 @@ def erase(store: Store, entry: Entry, value: str) -> None:
     texts = dict(store.messages())
     gone = {each.number: each for each in store.history(entry)}
     values = {value, *(texts[each.message][slice(*each.places[4:])] for each in gone.values())}
-    pattern = mentions(values)
+    whole, pattern = mentions(values), traces(values)
     touched = {number for number, text in texts.items() if pattern.search(text)}
     stated_in = {each.message for each in gone.values()}
 
@@ -44,9 +54,10 @@ def erase(store: Store, entry: Entry, value: str) -> None:
         if other.message in touched and other.number not in gone:
             text = texts[other.message]
             is_reply = any(other.message - back in stated_in for back in range(1, _ECHO + 1))
-            if pattern.search(text[slice(*other.places[2:4])]) and _echoes(
-                store, other, entry, is_reply
-            ):
+            clause, its_value = (text[slice(*other.places[at : at + 2])] for at in (2, 4))
+            is_read_back = store.message(other.message)[0] == "assistant" and is_reply
+            repeats = whole.search(clause) or (is_read_back and pattern.search(its_value))
+            if repeats and (is_read_back or _echoes(store, other, entry)):
                 gone[other.number] = other
             else:
                 neighbours[other.message].append(other.places[2:4])
@@ -68,9 +79,9 @@ def erase(store: Store, entry: Entry, value: str) -> None:
             store.disown(other, atoms)
 
 
-def _echoes(store: Store, other: Entry, forgotten: Entry, is_reply: bool) -> bool:
+def _echoes(store: Store, other: Entry, forgotten: Entry) -> bool:
     """Whether a fact that holds the same value says the same thing. Ben's locker may be 47 too."""
     ours, theirs = set(forgotten.slot), set(other.slot)
-    if store.message(other.message)[0] == "assistant" and (is_reply or ours & theirs - {"@user"}):
+    if store.message(other.message)[0] == "assistant" and ours & theirs - {"@user"}:
         return True
-    return ours <= theirs or (theirs <= ours and len(theirs) > 1)
+    return ours <= theirs or (theirs <= ours and len(theirs) > 1) or theirs <= {"right", "correct"}

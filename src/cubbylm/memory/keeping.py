@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from cubbylm.memory import english
 from cubbylm.memory.clauses import is_correction
-from cubbylm.memory.slots import KEPT, MEANT, NEARBY, Reading, atoms_of, leans
+from cubbylm.memory.readings import KEPT, MEANT, NEARBY, Reading, atoms_of, leans
 from cubbylm.memory.store import CURRENT, Entry, Places, Store
 from cubbylm.memory.values import kind_names
 from cubbylm.memory.words import Word, read_words
@@ -76,6 +76,8 @@ def _changes_it(words: list[Word]) -> bool:
 
 def _has_one_value(reading: Reading) -> bool:
     """Ana has one locker and one home, but she can like many things, and be many."""
+    if "used to" in " ".join(word.text for word in reading.own):
+        return False
     if reading.family not in ("text", "name"):
         return True
     tags = " ".join(word.tag for word in reading.own)

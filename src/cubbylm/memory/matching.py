@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cubbylm.memory import english
 from cubbylm.memory.questions import Term
-from cubbylm.memory.slots import KEPT, MEANT, NEARBY, SHARED
+from cubbylm.memory.readings import KEPT, MEANT, NEARBY, SHARED
 from cubbylm.memory.values import Span
 from cubbylm.memory.words import Word
 

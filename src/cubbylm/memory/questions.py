@@ -33,7 +33,7 @@ _EXPECTED = {
     "who": "name text",
     "whose": "name text",
     "where": "name text address number link",
-    "when": "day clock number",
+    "when": "day clock number duration",
     "what time": "clock number",
     "what day": "day",
     "why": "text",
@@ -67,8 +67,7 @@ class Question(NamedTuple):
         """Unlike "how are you?" and "do you like dogs?"."""
         is_about = any(term.word.tag in CONTENT for term in self.terms)
         is_about |= bool(self.terms and self.expected) and self.form != "why"
-        is_checking = any(term.role == "number" for term in self.terms)  # "is my PIN 1234?"
-        return self.is_asked and is_about and (is_checking or self.form not in ("how", "whether"))
+        return self.is_asked and is_about and self.form not in ("how", "whether")
 
     def is_new(self, atoms: Container[str]) -> bool:
         """Whether it is a statement of something else: most drafts restate no fact."""
@@ -108,6 +107,8 @@ def read_question(
     form = "blank" if is_blank else _form(words, wh)
     if form == "bare" and words == said_in_full and words and words[0].tag in ("be", "aux"):
         form = "whether"
+        if len(terms) > 1 and [*terms.values()][-1].role == "number":
+            form, _ = "bare", terms.popitem()  # "is my PIN 1234?" asks for the PIN
     tense = "past" if any(word.text in ("was", "were", "did") for word in words) else "now"
     gap = _gap(words, None if is_blank else wh)
     return Question(list(terms.values())[:_MOST_TERMS], form, gap, tense, bool(asking))

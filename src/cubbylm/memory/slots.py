@@ -3,66 +3,23 @@
 import itertools
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from cubbylm.memory import english
 from cubbylm.memory.clauses import Clause, clauses, is_existential, sentences
+from cubbylm.memory.people import introduced_name, is_detail, person_in, thing_in
 from cubbylm.memory.ranker import Ranker, total
+from cubbylm.memory.readings import KEPT, MEANT, NEARBY, SHARED, Reading, atoms_of
 from cubbylm.memory.values import Span, family_of, kind_of, spans_in, value_features
-from cubbylm.memory.words import CONTENT, Word, core_of, is_owner, read_words
+from cubbylm.memory.words import Word, core_of, is_owner, party, read_words
 
-# How a clause came by an atom that it does not say: through a pronoun, by leaving it understood,
-# from earlier in its sentence, or from a sentence just before.
-MEANT, KEPT, SHARED, NEARBY = "meant", "kept", "shared", "nearby"
 _REMEMBERED = 12  # clauses
 _LONGEST_LOAN = 12  # atoms
 _NAMELESS = english.CHANGES | english.stems(
     "make remember note say think know turn go need keep set use one"
 )
-
-
-class Reading(NamedTuple):
-    """A clause, understood as far as it can be with no question asked."""
-
-    speaker: str
-    words: list[Word]  # of its sentence
-    clause: Clause
-    value: Span | None
-    key: tuple[str, ...]  # the slot's name, in order
-    borrowed: dict[str, str]  # from atom to how
-    subject: tuple[str, ...]
-
-    @property
-    def own(self) -> list[Word]:
-        return self.words[self.clause.first : self.clause.end]
-
-    @property
-    def value_words(self) -> list[Word]:
-        return self.words[slice(*self.value)] if self.value else []
-
-    @property
-    def family(self) -> str:
-        return family_of(kind_of(self.value_words))
-
-    @property
-    def is_fact(self) -> bool:
-        """Chatter has no value, or nothing that the value is of."""
-        if self.clause.mood != "states" or not self.value or not self.key:
-            return False
-        has_own_key = len(atoms_of(self.own)) > len(atoms_of(self.value_words))
-        is_plain = self.family in ("text", "state")
-        if self.speaker != "assistant":
-            return has_own_key or not is_plain or leans(self.borrowed)
-        return not is_plain or (has_own_key and any(word.tag == "be" for word in self.own))
-
-
-def atoms_of(words: list[Word]) -> list[str]:
-    return [word.atom for word in words if word.atom]
-
-
-def leans(borrowed: dict[str, str]) -> bool:
-    """Whether a clause needs an earlier one to be understood."""
-    return MEANT in borrowed.values() or KEPT in borrowed.values()
+# "My phone" and "my phone number" are one slot.
+_PADDED = {(english.stem(word), "number") for word in "phone mobile cell order account".split()}
+_PADDED.add(("email", "address"))
 
 
 class Discourse:
@@ -91,14 +48,20 @@ class Discourse:
         wanted = english.GENDERS.get(pronoun)
         for reading in self._recent:
             if wanted:
-                atoms = _person(reading, wanted)
+                atoms = person_in(reading, wanted)
+            elif pronoun == "their" and is_detail(reading):
+                continue
             else:
-                atoms = reading.key if is_slot else _thing(reading, pronoun in english.PLURALS)
+                atoms = reading.key if is_slot else thing_in(reading, pronoun in english.PLURALS)
             if atoms:
                 return atoms
         return ()
 
     def _understand(self, speaker: str, words: list[Word], clause: Clause) -> Reading:
+        if name := clause.mood == "states" and introduced_name(words, clause.first, clause.end):
+            speaking = (party("me", speaker),)
+            loan = dict.fromkeys((*speaking, "name"), MEANT)
+            return Reading(speaker, words, clause, name, tuple(loan), loan, speaking)
         value = self._pick_value(words, clause) if clause.mood != "asks" else None
         first, end = value or (clause.end, clause.end)
         named = words[clause.first : first] + words[end : clause.end]
@@ -117,12 +80,14 @@ class Discourse:
             if not is_bound and (word.tag == "it" or (word.text == "that" and _points(words, at))):
                 atoms = self.referent(word.text, is_slot)
                 borrowed |= dict.fromkeys(atoms, MEANT)
+                atoms = atoms or ("@someone",) * (word.text in english.THEIRS)
             in_subject &= not (subject and word.tag in ("verb", "be", "have", "aux", "mark"))
             subject += atoms if in_subject and word.tag != "verb" else ()
             if not first <= at < end:
                 key += [atom for atom in atoms if atom not in _NAMELESS]
         self._borrow(speaker, words, words[clause.first : clause.end], key, borrowed)
         slot = tuple(dict.fromkeys(key))[:_LONGEST_LOAN]
+        slot = slot[:-1] if slot[-2:] in _PADDED else slot
         return Reading(speaker, words, clause, value, slot, borrowed, tuple(subject[:6]))
 
     def _last(self, count: int) -> Iterator[Reading]:
@@ -135,9 +100,10 @@ class Discourse:
         if not self._recent:
             return
         last, said = self._recent[0], set(atoms_of(own))
-        is_retaken = set(key) <= {"@user"} and "mean" in said  # "Sorry, I meant 52"
+        if key == ["@user"] and "mean" in said:  # "Sorry, I meant 52" is not about the speaker
+            key.clear()
         is_reply = last.clause.mood == "asks" and last.speaker != speaker and len(key) < 2
-        if not key or is_retaken or is_reply:
+        if not key or is_reply:
             left_out = [atom for atom in last.key if atom not in key]
         elif _lacks_attribute(own):
             left_out = [atom for atom in last.key if atom not in _entities(last)]
@@ -192,7 +158,13 @@ def _lacks_attribute(own: list[Word]) -> bool:
     for at, word in enumerate(own[:-1]):
         if word.text in ("mine", "yours", "hers", "ours", "theirs"):
             return True
-        if word.tag == "'s" and own[at + 1].tag in ("be", "verb", "have", "number", "aux"):
+        if (word.tag == "'s" or word.text == "his") and own[at + 1].tag in (
+            "be",
+            "verb",
+            "have",
+            "number",
+            "aux",
+        ):
             return True
     tags = {word.tag for word in own}
     return own[0].tag in ("and", "mark") and tags.isdisjoint({"be", "verb", "have", "word"})
@@ -204,66 +176,3 @@ def _lacks_subject(own: list[Word]) -> bool:
     return bool(core) and (
         core[0].tag in ("verb", "be", "have") or core[0].text in ("who", "which")
     )
-
-
-def _person(reading: Reading, wanted: str) -> tuple[str, ...]:
-    """The clause's first person who could be of this gender, with the words that describe them."""
-    own = reading.own
-    if any(english.GENDERS.get(word.text) == wanted for word in own):
-        meant = tuple(atom for atom, how in reading.borrowed.items() if how == MEANT)
-        if meant:
-            return meant
-    people = [
-        word
-        for word in own
-        if word.tag in CONTENT
-        and english.gender(word.text) in (wanted, None)
-        and (english.gender(word.text) or _could_be_person(word))
-    ]
-    if not people:
-        is_mine = reading.subject[:1] == ("@user",) and len(reading.subject) > 1
-        is_known = any(english.gender(word.text) for word in own)
-        return reading.subject if is_mine and not is_known else ()
-    # "My roommate is Kenji" and "my sister Ada" name one person twice.
-    first = people[0]
-    if is_owner(own, own.index(first)):
-        return tuple(word.atom for word in own[: own.index(first) + 1][-2:] if word.atom)
-    is_described = first.atom in reading.subject or any(word.tag == "be" for word in own)
-    named = [word.atom for word in people if word.tag == "name" and word in reading.value_words]
-    owners = {word.atom for at, word in enumerate(own) if is_owner(own, at) and word.tag != "me"}
-    owners |= {atom for atom, how in reading.borrowed.items() if how == MEANT}
-    described = [atom for atom in reading.subject[:5] if is_described and atom not in owners]
-    is_equated = bool(named) and not any(word.tag in ("prep", "verb") for word in own)
-    at = own.index(first)
-    beside = [word.atom for word in own[max(at - 2, 0) : at + 2] if word.tag in ("name", "word")]
-    return tuple(dict.fromkeys((*described, *beside, *named * is_equated)))
-
-
-def _could_be_person(word: Word) -> bool:
-    kinds = english.KINDS.get(word.text, ())
-    return bool({"job", "relative", "male"} & set(kinds)) or (word.tag == "name" and not kinds)
-
-
-def _thing(reading: Reading, is_plural: bool) -> tuple[str, ...]:
-    """What "it" or "they" means after a clause: its subject, or what the speaker acted on."""
-    own = reading.own
-    if is_plural and any(word.tag == "and" for word in own[1:]) and len(reading.subject) > 1:
-        return reading.subject
-    opener = (core_of(own) or own)[0]
-    is_agent = opener.tag in ("verb", "have", "be") or opener.text in (
-        "i",
-        "we",
-        "you",
-        "im",
-        "ive",
-    )
-    is_person = opener.text in english.GENDERS or english.gender(opener.text)
-    if (
-        reading.subject
-        and not is_agent
-        and not (is_person and not is_owner(own, own.index(opener)))
-    ):
-        return reading.subject
-    things = [word.atom for word in own if word.tag in ("word", "name")]
-    meant = [atom for atom, how in reading.borrowed.items() if how == MEANT]
-    return tuple(dict.fromkeys([*things, *meant]))[:6]

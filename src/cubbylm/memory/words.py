@@ -14,7 +14,7 @@ _WORD = regex.compile(
     | (?:(?:(?<!\S)[-−+])?\p{{Sc}}|[+#~/]|(?<!\S)(?:--|[-−@.])(?=\w))?+
       (?:\(\d++\)(?:{_LETTERS})?|{_LETTERS})
       (?:(?:[-–'’._@/\\+&!#$%*^~°]{{1,2}}|(?<=\d)[,:](?=\d)){_LETTERS})*+
-      (?:[%°\p{{Sc}}#]|\+{{1,2}}(?!\S))?
+      (?:[%°\p{{Sc}}#]|(?<=\d)\ €(?!\ ?\d)|\+{{1,2}}(?!\S))?
     | \n | \S""",
     regex.VERBOSE,
 )
@@ -54,8 +54,9 @@ def party(tag: str, speaker: str) -> str:
 
 
 def read_words(text: str, speaker: str) -> list[Word]:
-    spans = _spans(text)
-    texts = [fold(text[start:end][:_LONGEST]) for start, end in spans]
+    # An emoji's variation selector, alone, folds to nothing.
+    folded = {span: word for span in _spans(text) if (word := fold(text[slice(*span)][:_LONGEST]))}
+    spans, texts = list(folded), list(folded.values())
     is_cased = not text.isupper()
     quotes = [match.span() for match in _QUOTATION.finditer(text)][::-1]
     words: list[Word] = []
@@ -102,9 +103,7 @@ def _spans(text: str) -> list[tuple[int, int]]:
 def _tag(text: str, is_capital: bool, before: Word | None, after: str) -> str:
     previous = before.tag if before else "stop"
     if text in _STOPS:
-        is_short = before and (before.text in english.ABBREVIATIONS or _is_initial(before, after))
-        is_short = is_short and (before is None or before.text != "no" or after[:1].isdigit())
-        return "mark" if text == "." and is_short else "stop"
+        return "mark" if text == "." and before and _is_shortened(before, after) else "stop"
     if text == "n't" and previous == "name":  # in a title
         return "name"
     if text == "'s":
@@ -148,6 +147,12 @@ def _follows_label(before: list[Word]) -> bool:
 def _is_finite(text: str, after: str) -> bool:
     has_object = english.TAGS.get(after) in ("prep", "the") or after[:1].isdigit()
     return has_object and text not in english.KINDS and english.stem(text) in english.VERBS
+
+
+def _is_shortened(word: Word, after: str) -> bool:
+    if word.text in english.BEFORE_NUMBERS:
+        return after[:1].isdigit() or after in ("apt", "suite", "box")
+    return word.text in english.ABBREVIATIONS or _is_initial(word, after)
 
 
 def _is_initial(word: Word, after: str) -> bool:

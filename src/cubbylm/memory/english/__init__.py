@@ -34,9 +34,13 @@ TAGS = {word: tag for tag, words in reversed(_GRAMMAR.items()) for word in words
 POSSESSIVES = frozenset("my our your his her its their".split())
 GENDERS = dict.fromkeys(("he", "him", "his", "hes"), "male")
 GENDERS |= dict.fromkeys(("she", "her", "hers", "shes"), "female")
+THEIRS = frozenset("his her hers their theirs".split())
 PLURALS = frozenset("they them their theirs theyre".split())
 TITLES = frozenset("mr mrs ms miss dr prof professor sir st mt".split())
-ABBREVIATIONS = frozenset("mr mrs ms dr prof st mt no ext apt approx vs jr op vol".split())
+ABBREVIATIONS = frozenset("mr mrs ms dr prof st mt ext apt approx vs jr op vol".split())
+BEFORE_NUMBERS = frozenset(
+    "no jan feb mar apr jun jul aug sep sept oct nov dec rs ave rd p.o".split()
+)
 NUMBERS = frozenset(
     """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty

@@ -169,6 +169,8 @@ def whereabouts(dice: random.Random) -> Row:
             lines.append(f"{subject[0].upper()}{subject[1:]} {move} the {place}.")
             where |= dict.fromkeys(party, place)
     who = dice.choice(people)
+    if dice.random() < 0.15:
+        lines.append(f"{who} used to {dice.choice(['be', 'work', 'stay'])} in the shed.")
     question = dice.choice(["Where is {}?", "Where's {} now?", "Where can I find {}?"]).format(who)
     told = [" ".join(lines)] if dice.random() < 0.5 else lines
     return Row("whereabouts", [("user", each) for each in (*told, question)], where.get(who), [])
