@@ -80,10 +80,10 @@ def test_facts_from_an_earlier_conversation_are_suggested(model):
 def test_evidence_names_the_source_of_a_copy(model, session):
     recalled = session.explain("Ana's locker is ").supports[0]
     assert (recalled.slot > 0.5, recalled.source) == (True, (0, 16, 18))
-    session.add("user", "Ask for Okonkwo.")
+    session.add("user", "Is Okonkwo in?")
     evidence = session.explain("I will ask for Ok")
     copied = evidence.supports[0]
-    assert (copied.pointer > 0.5, copied.source, len(evidence.cells)) == (True, (3, 8, 15), 8)
+    assert (copied.pointer > 0.5, copied.source, len(evidence.cells)) == (True, (3, 3, 10), 8)
     assert copied.contexts + copied.pointer + copied.slot == pytest.approx(1)
     assert model.session().explain("Thank you v").supports[0].contexts > 0.9
 

@@ -6,7 +6,7 @@ from cubbylm.memory import english
 from cubbylm.memory.clauses import is_correction
 from cubbylm.memory.matching import SAID, Match, coverage
 from cubbylm.memory.questions import Question
-from cubbylm.memory.readings import atoms_of, leans
+from cubbylm.memory.readings import KEPT, atoms_of, leans
 from cubbylm.memory.spans import Choice
 from cubbylm.memory.values import family_of
 from cubbylm.memory.words import Word, governor, is_owner
@@ -119,6 +119,10 @@ def _leftovers(question: Question, choice: Choice) -> list[str]:
         features += [f"swap nothing for {place}" for _, place in choice.spare]
     if any(not each.is_met and each.term.word.atom in _DIMENSIONS for each in choice.found):
         features += ["contrast" for word, _ in choice.spare if word.atom in _DIMENSIONS]
+    # A bare answer has no words to spare, but the question that it answered had.
+    asked = {term.word.atom for term in question.terms}
+    kept = [atom for atom, how in choice.fact.borrowed.items() if how == KEPT and atom not in asked]
+    features += [f"swap {each.term.role} for kept {bool(kept)}" for each in choice.unmet]
     early = [place for _, place in choice.spare if "late" not in place and "change" not in place]
     return features + _at_least("spare", len(choice.spare)) + _at_least("early", len(early))
 

@@ -158,13 +158,8 @@ def _lacks_attribute(own: list[Word]) -> bool:
     for at, word in enumerate(own[:-1]):
         if word.text in ("mine", "yours", "hers", "ours", "theirs"):
             return True
-        if (word.tag == "'s" or word.text == "his") and own[at + 1].tag in (
-            "be",
-            "verb",
-            "have",
-            "number",
-            "aux",
-        ):
+        is_owning = word.tag == "'s" or word.text == "his"
+        if is_owning and own[at + 1].tag in ("be", "verb", "have", "number", "aux"):
             return True
     tags = {word.tag for word in own}
     return own[0].tag in ("and", "mark") and tags.isdisjoint({"be", "verb", "have", "word"})

@@ -52,6 +52,8 @@ _RELATIONS = [
     "is downstream of", "is older than", "is north of", "is west of", "reports to", "sits with",
 ]  # fmt: skip
 _DETAILS = ["name", "email", "phone number", "postcode", "PIN", "seat", "room", "extension"]
+_NUMBERS = "order account phone ticket card booking member policy room tracking".split()
+_REQUESTS = ["What is your {}?", "Please provide your {}.", "Can I have your {}?", "And your {}?"]
 _KIN = "mum mom dad wife husband sister brother son daughter aunt boss friend neighbour".split()
 _SELVES = "Irish Brazilian Korean Dutch Kenyan Catholic vegan tired left-handed retired".split()
 _AFTERTHOUGHTS = [
@@ -236,6 +238,25 @@ def details(dice: random.Random) -> Row:
     return Row("details", messages, answer, list(known.values()))
 
 
+def interview(dice: random.Random) -> Row:
+    """The assistant asks, and the user answers with the bare value."""
+    *things, unasked = (f"{each} number" for each in dice.sample(_NUMBERS, dice.randint(2, 4)))
+    value = _values(dice)
+    known, messages = {thing: value() for thing in things}, []
+    for thing, each in known.items():
+        answer = dice.choice(["{}", "{}", "It's {}.", "Sure, {}"]).format(each)
+        messages += [("assistant", dice.choice(_REQUESTS).format(thing)), ("user", answer)]
+    asked = dice.choice([*things, unasked])
+    wanted = known.pop(asked, None)
+    question = ("user", f"What is my {asked}?")
+    return Row("interview", [*messages, question], wanted, list(known.values()))
+
+
 def generated_rows(count: int, dice: random.Random) -> list[Row]:
-    makers = [crowd] * 5 + [whereabouts] * 3 + [roles, speakers, lists, details] * 2 + [numbered]
+    makers = (
+        [crowd] * 5
+        + [whereabouts] * 3
+        + [roles, speakers, lists, details] * 2
+        + [numbered, interview]
+    )
     return [dice.choice(makers)(dice) for _ in range(count)]
