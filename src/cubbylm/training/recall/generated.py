@@ -253,10 +253,6 @@ def interview(dice: random.Random) -> Row:
 
 
 def generated_rows(count: int, dice: random.Random) -> list[Row]:
-    makers = (
-        [crowd] * 5
-        + [whereabouts] * 3
-        + [roles, speakers, lists, details] * 2
-        + [numbered, interview]
-    )
+    makers = [crowd] * 5 + [whereabouts] * 3 + [roles, speakers, lists, details] * 2
+    makers += [numbered, interview]
     return [dice.choice(makers)(dice) for _ in range(count)]
