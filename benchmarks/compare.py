@@ -111,8 +111,9 @@ def large_vocabulary(corpus: Path, dev: list[Parsed]) -> dict[str, str]:
 
 
 def start_up(path: Path) -> dict[str, str]:
-    ours = min(command("suggest", path, "I would ").seconds for _ in range(ROUNDS))
-    bare = min(seconds(partial(run, sys.executable, "-c", "import numba")) for _ in range(ROUNDS))
+    commands = ("-m", "cubbylm", "suggest", path, "I would "), ("-c", "import numba")
+    times = [[seconds(partial(run, sys.executable, *c)) for c in commands] for _ in range(ROUNDS)]
+    ours, bare = np.min(times, axis=0)
     return {"`cubbylm suggest`, against `import numba`": f"{ours / bare:.1f}x as long"}
 
 

@@ -15,7 +15,9 @@ import numpy as np
 from benchmarks.common import arguments, command, print_table, read
 from cubbylm.text.documents import Parsed
 
-CLIENTS, SECONDS, WARM_UP = 32, 60, 15
+CLIENTS, SECONDS = 32, 60
+# The pause between keys, and the warm-up. The heap settles once each client has finished some chats.
+LOADS = {"Flat out": (0, 90), "Ten keys a second": (0.1, 10)}
 
 
 class Client:
@@ -24,7 +26,7 @@ class Client:
     def __init__(self, streams: tuple[asyncio.StreamReader, asyncio.StreamWriter]) -> None:
         self.reader, self.writer = streams
         self.times: dict[str, list[float]] = defaultdict(list)
-        self.errors = 0
+        self.errors, self.session = 0, ""
 
     async def call(self, method: str, path: str, body: object = None) -> Any:
         content = b"" if body is None else json.dumps(body).encode()
@@ -41,7 +43,7 @@ class Client:
     async def type(self, chats: list[Parsed], pause: float) -> None:
         while True:
             for chat in chats:
-                session = (await self.call("POST", "/v1/sessions", {}))["id"]
+                self.session = session = (await self.call("POST", "/v1/sessions", {}))["id"]
                 for role, content in chat.messages:
                     for end in range(len(content)):
                         asked = {"session": session, "text": content[:end], "role": role}
@@ -59,16 +61,19 @@ def private_megabytes(pid: int) -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith("RssAnon")) / 1000
 
 
-async def load(port: int, pid: int, chats: list[Parsed], pause: float) -> list[str]:
+async def load(port: int, pid: int, chats: list[Parsed], pause: float, warm_up: int) -> list[str]:
     clients = [Client(await asyncio.open_connection("127.0.0.1", port)) for _ in range(CLIENTS)]
     tasks = [asyncio.create_task(c.type(chats[n::CLIENTS], pause)) for n, c in enumerate(clients)]
-    await asyncio.sleep(WARM_UP)
+    await asyncio.sleep(warm_up)
     before = private_megabytes(pid)
     for client in clients:
         client.times.clear()
     await asyncio.sleep(SECONDS)
     after = private_megabytes(pid)
     errors = sum(client.errors for client in clients) + sum(not task.cancel() for task in tasks)
+    sweeper = Client(await asyncio.open_connection("127.0.0.1", port))
+    for client in clients:
+        await sweeper.call("DELETE", f"/v1/sessions/{client.session}")
     suggest, health = ([t for c in clients for t in c.times[p]] for p in ("/v1/suggest", "/health"))
     ours, theirs = (1e3 * np.percentile(times, 99) for times in (suggest, health))
     ratio = f"{ours / theirs:.2f}x ({ours:.1f} / {theirs:.1f} ms)"
@@ -83,7 +88,7 @@ if __name__ == "__main__":
         line = [sys.executable, "-m", "cubbylm", "serve", f"{scratch}/model", "--port", "0"]
         with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as server:
             ready = next(each for each in server.stderr or () if "serving on" in each)
-            for name, gap in (("Flat out", 0), ("Ten keys a second", 0.1)):
-                rows[name] = asyncio.run(load(int(ready.split(":")[-1]), server.pid, dev, gap))
+            for name, pace in LOADS.items():
+                rows[name] = asyncio.run(load(int(ready.split(":")[-1]), server.pid, dev, *pace))
             server.terminate()
     print_table(["", "Suggestions", "Errors", "99th percentile, to `/health`", "Memory"], rows)

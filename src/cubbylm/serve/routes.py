@@ -1,8 +1,8 @@
 """CubbyLM's own routes."""
 
 import contextlib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from fastapi import APIRouter, HTTPException
 from fastapi.concurrency import run_in_threadpool
@@ -15,7 +15,8 @@ from cubbylm.serve.sessions import Messages, Sessions
 from cubbylm.session import MOST_SUGGESTIONS, Session
 from cubbylm.text.documents import checked_text, role_named
 
-_SHORT = 2_000  # characters of a draft that takes less time than a hand-over to a thread
+_SHORT = 2_000  # characters
+Result = TypeVar("Result")
 
 
 class Strict(BaseModel):
@@ -67,17 +68,20 @@ def own_routes(sessions: Sessions) -> APIRouter:
             with sessions.use(body.session) as session:
                 yield session
 
-    def suggested(body: Suggest) -> JSONResponse:
-        with conversation(body) as session:
-            return JSONResponse(_suggestions(session, body))
+    async def done(work: Callable[[], Result], session: str | None, is_short: bool) -> Result:
+        """Short work stays on this thread: a hand-over costs more, and scatters the heap."""
+        is_busy = session is not None and sessions.is_busy(session)
+        return work() if is_short and not is_busy else await run_in_threadpool(work)
 
     @router.post("/suggest", responses={200: {"model": shapes.Suggested}})
     async def suggest(body: Suggest) -> JSONResponse:
         """Whole words for the end of a draft. Accepting one gives `draft[:start] + text`."""
-        is_busy = body.session is not None and sessions.is_busy(body.session)
-        if is_busy or body.messages or len(body.text) > _SHORT:
-            return await run_in_threadpool(suggested, body)
-        return suggested(body)
+
+        def work() -> JSONResponse:
+            with conversation(body) as session:
+                return JSONResponse(_suggestions(session, body))
+
+        return await done(work, body.session, not body.messages and len(body.text) <= _SHORT)
 
     @router.post("/score", responses={200: {"model": shapes.Scored}})
     def score(body: Score) -> dict[str, Any]:
@@ -103,9 +107,10 @@ def own_routes(sessions: Sessions) -> APIRouter:
         return {"rows": rows, "columns": columns, "cells": model.board()}
 
     @router.post("/sessions", status_code=201)
-    def open_session(body: Opening | None = None) -> dict[str, str]:
+    async def open_session(body: Opening | None = None) -> dict[str, str]:
         """Keep a conversation, so that a keystroke need not send it again."""
-        return {"id": sessions.open(body.messages if body else [])}
+        messages = body.messages if body else []
+        return {"id": await done(lambda: sessions.open(messages), None, not messages)}
 
     @router.get("/sessions/{session}")
     def read_session(session: str) -> dict[str, Any]:
@@ -115,10 +120,12 @@ def own_routes(sessions: Sessions) -> APIRouter:
             return {"messages": kept.messages(), "facts": facts}
 
     @router.post("/sessions/{session}/messages")
-    def add_message(session: str, body: Message) -> dict[str, Any]:
+    async def add_message(session: str, body: Message) -> dict[str, Any]:
         """Add a finished message."""
         message = role_named(body.role), checked_text(body.content)
-        text, fact = sessions.add(session, [message], body.reply) or (None, None)
+        is_short = not body.reply and len(body.content) <= _SHORT
+        reply = await done(lambda: sessions.add(session, [message], body.reply), session, is_short)
+        text, fact = reply or (None, None)
         return {"reply": text, "fact": fact and fact.fields()}
 
     @router.delete("/sessions/{session}/facts/{number}", status_code=204)
@@ -131,7 +138,7 @@ def own_routes(sessions: Sessions) -> APIRouter:
             kept.memory.forget(fact)
 
     @router.delete("/sessions/{session}", status_code=204)
-    def close_session(session: str) -> None:
+    async def close_session(session: str) -> None:
         """Drop a session and all that it holds."""
         sessions.close(session)
 
