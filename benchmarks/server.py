@@ -16,7 +16,7 @@ from benchmarks.common import arguments, command, print_table, read
 from cubbylm.text.documents import Parsed
 
 CLIENTS, SECONDS = 32, 60
-# The pause between keys, and the warm-up. The heap settles once each client has finished some chats.
+# The pause between keys, and the warm-up: the heap settles once some chats have ended.
 LOADS = {"Flat out": (0, 90), "Ten keys a second": (0.1, 10)}
 
 
