@@ -7,7 +7,7 @@ import pytest
 
 from cubbylm.board.admission import SCRATCH, UNIT, Board, nearest_cells
 from cubbylm.board.placements import TABLES, named_table
-from cubbylm.board.roots import Shape
+from cubbylm.board.roots import ROOTS, Shape
 from cubbylm.board.table import Table
 from cubbylm.board.zeta import prime_zeta_table
 from cubbylm.compiled.jit import kernel
@@ -33,7 +33,7 @@ def test_prime_zeta_table_matches_its_published_hash():
     assert table.roots()[[0, 1, 2, 4095]].tolist() == [
         [8, 1, 11, 8], [6, 12, 9, 2], [1, 3, 5, 3], [7, 9, 3, 2]
     ]  # fmt: skip
-    assert hashlib.sha256(table.vectors().astype("<i4").tobytes()).hexdigest() == (
+    assert hashlib.sha256(ROOTS[table.roots()].astype("<i4").tobytes()).hexdigest() == (
         "e9e03bcd95b78632a7f18d1b27c07d37f0ba82c52eee692c37da011eadac8804"
     )
 
@@ -58,7 +58,7 @@ def test_predecessor_table_matches_a_plain_reference(seed):
 def test_a_full_vocabulary_fills_every_cell_with_distinct_vectors(name):
     table = named_table(name, zipf_bigrams(512, 0)[1], Shape.holding(512, 8, 4), seed=1)
     assert set(np.bincount(table.cells)) == {16}
-    assert len(np.unique(table.vectors(), axis=0)) == 512
+    assert len(np.unique(ROOTS[table.roots()], axis=0)) == 512
 
 
 def test_the_recount_refuses_a_crowded_cell_and_equal_vectors():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.board.roots import ROOTS, Shape
+from cubbylm.board.roots import Shape
 from cubbylm.compiled.jit import Array
 from cubbylm.errors import CubbyError
 
@@ -25,10 +25,6 @@ class Table(NamedTuple):
         """(tokens, 4): the root number of each block."""
         outer = self.shape.outer_roots()[self.cells]
         return np.column_stack([outer[:, 0], self.inner, outer[:, 1]])
-
-    def vectors(self) -> Array:
-        """(tokens, 32)."""
-        return ROOTS[self.roots()].reshape(len(self.cells), -1)
 
     def recounted(self) -> "Table":
         """The table itself, if no cell is over its quota and no two tokens share a vector."""

@@ -44,7 +44,7 @@ def erase(store: Store, entry: Entry, value: str) -> None:
     """`value` is the span that was asked for, which need not be the one that was stored."""
     texts = dict(store.messages())
     gone = {each.number: each for each in store.history(entry)}
-    values = {value, *(texts[each.message][slice(*each.places[4:])] for each in gone.values())}
+    values = {value, *(texts[each.message][slice(*each.places.value)] for each in gone.values())}
     whole, pattern = mentions(values), traces(values)
     touched = {number for number, text in texts.items() if pattern.search(text)}
     stated_in = {each.message for each in gone.values()}
@@ -54,18 +54,18 @@ def erase(store: Store, entry: Entry, value: str) -> None:
         if other.message in touched and other.number not in gone:
             text = texts[other.message]
             is_reply = any(other.message - back in stated_in for back in range(1, _ECHO + 1))
-            clause, its_value = (text[slice(*other.places[at : at + 2])] for at in (2, 4))
+            clause, its_value = text[slice(*other.places.clause)], text[slice(*other.places.value)]
             is_read_back = store.message(other.message)[0] == "assistant" and is_reply
             repeats = whole.search(clause) or (is_read_back and pattern.search(its_value))
             if repeats and (is_read_back or _echoes(store, other, entry)):
                 gone[other.number] = other
             else:
-                neighbours[other.message].append(other.places[2:4])
+                neighbours[other.message].append(other.places.clause)
     store.remove(gone.values())
 
     clauses = defaultdict(list)
     for each in gone.values():
-        clauses[each.message].append(each.places[2:4])
+        clauses[each.message].append(each.places.clause)
     for number in touched:
         found = [match.span() for match in pattern.finditer(texts[number])]
         store.set_message(

@@ -95,6 +95,6 @@ def _withdraw(store: Store, denial: Reading) -> None:
     for entry in [holder] if holder else store.entries("state = ?", CURRENT, last=_CORRECTABLE):
         if set(entry.slot) <= named:
             speaker, text = store.message(entry.message)
-            value = atoms_of(read_words(text[slice(*entry.places[4:])], speaker))
+            value = atoms_of(read_words(text[slice(*entry.places.value)], speaker))
             if said.issuperset(value) and not said - {*entry.slot, *value, "longer"}:
                 store.withdraw(entry)

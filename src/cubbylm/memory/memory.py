@@ -176,7 +176,8 @@ class Memory:
             self._discourse = Discourse(self.ranker)
             for entry in self._store.entries(last=1):
                 speaker, text = self._store.message(entry.message)
-                list(self._discourse.read(text[slice(*entry.places[:2])], speaker))
+                sentence = text[entry.places.sentence_start : entry.places.sentence_end]
+                list(self._discourse.read(sentence, speaker))
                 self._discourse.rename_last(entry.slot)
         return self._discourse
 
@@ -198,6 +199,6 @@ def _shared(atoms: dict[str, Atom], entry: Entry) -> dict[str, int]:
 
 
 def _fact(entry: Entry, speaker: str, source: str, span: tuple[int, int] | None = None) -> Fact:
-    start, end = span or entry.places[4:]
-    places = (start, end), entry.places[2:4]
+    start, end = span or entry.places.value
+    places = (start, end), entry.places.clause
     return Fact(source[start:end], speaker, source, *places, entry.slot, entry.key, entry.number)

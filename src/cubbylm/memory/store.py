@@ -48,6 +48,14 @@ class Places(NamedTuple):
     value_start: int
     value_end: int
 
+    @property
+    def clause(self) -> tuple[int, int]:
+        return self.clause_start, self.clause_end
+
+    @property
+    def value(self) -> tuple[int, int]:
+        return self.value_start, self.value_end
+
 
 class Entry(NamedTuple):
     """A fact as it is stored."""
