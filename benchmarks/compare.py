@@ -1,5 +1,6 @@
 """CubbyLM beside KenLM's probing 5-gram on the same tokens: quality, speed and size."""
 
+import compileall
 import random
 import sys
 import tempfile
@@ -111,6 +112,7 @@ def large_vocabulary(corpus: Path, dev: list[Parsed]) -> dict[str, str]:
 
 
 def start_up(path: Path) -> dict[str, str]:
+    compileall.compile_dir(Path(cubbylm.__file__).parent, quiet=1)  # as pip did for Numba
     commands = ("-m", "cubbylm", "suggest", path, "I would "), ("-c", "import numba")
     times = [[seconds(partial(run, sys.executable, *c)) for c in commands] for _ in range(ROUNDS)]
     ours, bare = np.min(times, axis=0)

@@ -1,5 +1,7 @@
 """The `cubbylm` command, and how it fails."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -49,6 +51,9 @@ def _about(
 
 
 def main() -> None:
+    # Loading the compiler makes many objects and no garbage. Collecting would slow start and exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,5 +1,6 @@
 """`serve`."""
 
+import gc
 import ipaddress
 import socket
 from pathlib import Path
@@ -35,6 +36,8 @@ def serve(
     name = f"[{host}]" if ":" in host else host
     chosen = Ranker.read(ranker) if ranker else None
     app = create_app(loaded, model.stem if model else "demo", api_key, name, chosen)
+    gc.freeze()
+    gc.set_threshold(700)  # Python's own: from here on, requests make garbage
     with socket.create_server((host, port), family=family) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
         terminal.note(f"serving on http://{name}:{listener.getsockname()[1]}")
