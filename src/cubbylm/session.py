@@ -118,7 +118,8 @@ class Session:
         dice = None if seed is None else random.Random(whole_number("seed", seed, -(2**64), 2**64))
         role = self._speaker(role)
         cursor, parsed = self._read(draft, role)
-        lead = self._recalled(draft, role) or writing.finish_word(self._parts, cursor, parsed, dice)
+        if not (lead := self._recalled(draft, role)):
+            lead, _ = writing.finish_word(self._parts, cursor, parsed, dice)
         tokens = writing.tokens_after(self._parts, cursor.copy(), parsed, lead, dice, rivals)
         return itertools.islice(tokens, max_tokens)
 

@@ -81,29 +81,29 @@ def best_words(words: Chances, count: int) -> Chances:
     return dict(sorted(words.items(), key=lambda item: -item[1])[:count])
 
 
-def finish_word(parts: Parts, settled: Cursor, draft: Draft, dice: random.Random | None) -> str:
-    """The rest of the draft's last word, or the next word after a space.
+def finish_word(
+    parts: Parts, settled: Cursor, draft: Draft, dice: random.Random | None
+) -> tuple[str, int]:
+    """The rest of the draft's last word, or the next word after a space; and its chance.
 
     Going on from the draft's own tokens would split that word where the typing happened to stop.
     """
     if not (draft.text and draft.loose) or draft.text.endswith(_STOPS):
-        return ""
+        return "", 0
     words = _known_words(parts, settled, draft, "", _SAMPLED_WORDS if dice else 1)
     draw = dice.getrandbits(62) % (sum(words.values()) or 1) if dice else 0
     for (word, _), chance in words.items():
         draw -= chance
         if draw < 0:
-            return word[len(draft.typed) :]
-    return ""
+            return word[len(draft.typed) :], chance
+    return "", 0
 
 
 def finish_phrase(parts: Parts, settled: Cursor, draft: Draft) -> str:
     """A guess at a word is offered anyway, but a guess at a number is not."""
-    lead = finish_word(parts, settled, draft, None)
-    if any(map(str.isdigit, lead)):
-        [chance] = _known_words(parts, settled, draft, "", 1).values()
-        if chance < _CONFIDENT:
-            return ""
+    lead, chance = finish_word(parts, settled, draft, None)
+    if chance < _CONFIDENT and any(map(str.isdigit, lead)):
+        return ""
     return confident_phrase(parts, tokens_after(parts, settled, draft, lead, None, 0), lead)
 
 

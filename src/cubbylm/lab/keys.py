@@ -100,7 +100,7 @@ def by_slots(row: Row) -> dict[str, Pointed]:
     role, question = row.messages[-1]
     with row.told() as memory:
         answers = memory.explain(question, role)
-        admitted = memory.admitted(memory.question(question, role))
+        _, admitted = memory.admitted(memory.question(question, role))
     spans = [(each.entry.number, each.text(one)) for each in admitted for one in each.choices]
     texts = [text for _, text in spans]
     true = sorted((span for span in spans if row.is_right(span[1])), key=lambda span: len(span[1]))

@@ -55,9 +55,10 @@ def erase(store: Store, entry: Entry, value: str) -> None:
             text = texts[other.message]
             is_reply = any(other.message - back in stated_in for back in range(1, _ECHO + 1))
             clause, its_value = text[slice(*other.places.clause)], text[slice(*other.places.value)]
-            is_read_back = store.message(other.message)[0] == "assistant" and is_reply
+            by_assistant = store.message(other.message)[0] == "assistant"
+            is_read_back = by_assistant and is_reply
             repeats = whole.search(clause) or (is_read_back and pattern.search(its_value))
-            if repeats and (is_read_back or _echoes(store, other, entry)):
+            if repeats and (is_read_back or _echoes(other, entry, by_assistant)):
                 gone[other.number] = other
             else:
                 neighbours[other.message].append(other.places.clause)
@@ -79,9 +80,9 @@ def erase(store: Store, entry: Entry, value: str) -> None:
             store.disown(other, atoms)
 
 
-def _echoes(store: Store, other: Entry, forgotten: Entry) -> bool:
+def _echoes(other: Entry, forgotten: Entry, by_assistant: bool) -> bool:
     """Whether a fact that holds the same value says the same thing. Ben's locker may be 47 too."""
     ours, theirs = set(forgotten.slot), set(other.slot)
-    if store.message(other.message)[0] == "assistant" and ours & theirs - {"@user"}:
+    if by_assistant and ours & theirs - {"@user"}:
         return True
     return ours <= theirs or (theirs <= ours and len(theirs) > 1) or theirs <= {"right", "correct"}

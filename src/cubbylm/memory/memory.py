@@ -89,8 +89,7 @@ class Memory:
         """What the question admits, best first. With `is_blank`, it is a statement to finish."""
         with self._store.transaction():
             asked = self.question(question, speaker, is_blank)
-            atoms = self._store.atoms(term.word.atom for term in asked.terms)
-            admitted = self.admitted(asked)
+            atoms, admitted = self.admitted(asked)
         answers = []
         for each, choice, features in judged(asked, admitted, self.ranker):
             shared = _shared(atoms, each.entry)
@@ -159,16 +158,17 @@ class Memory:
         referent = self._context().referent
         return read_question(checked_text(text), role_named(speaker), referent, is_blank)
 
-    def admitted(self, question: Question) -> list[Admitted]:
+    def admitted(self, question: Question) -> tuple[dict[str, Atom], list[Admitted]]:
+        """The question's atoms that some fact holds, and the facts that it admits."""
         atoms = self._store.atoms(term.word.atom for term in question.terms)
         if question.is_new(atoms):
-            return []
+            return atoms, []
         found = map(self._store.entry, admit(self._store, question))
         entries = [entry for entry in found if entry and entry.state != WITHDRAWN]
         if all(question.is_new(_shared(atoms, entry)) for entry in entries):
-            return []
+            return atoms, []
         message = functools.cache(self._store.message)
-        return [Admitted.of(question, entry, *message(entry.message)) for entry in entries]
+        return atoms, [Admitted.of(question, entry, *message(entry.message)) for entry in entries]
 
     def _context(self) -> Discourse:
         """A file's conversation goes on from the last message that it holds."""

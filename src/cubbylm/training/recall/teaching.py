@@ -106,7 +106,7 @@ class Case(NamedTuple):
         role, text = row.messages[-1]
         with row.told(ranker) as memory:
             question = memory.question(text, role, is_blank)
-            return cls(source, row, question, memory.admitted(question))
+            return cls(source, row, question, memory.admitted(question)[1])
 
     def cost(self, text: str) -> float:
         return 0 if text == self.row.answer else _INEXACT if self.row.is_right(text) else _WRONG
