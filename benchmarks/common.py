@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from cubbylm.text.documents import Parsed
-from cubbylm.text.files import Files
+from cubbylm.corpus.documents import Parsed
+from cubbylm.corpus.files import Files
 
 CORPORA = ("sgd", "chitchat", "wikitext2")
 # A child starts with its parent's peak memory as its own, so its parent has to be small.

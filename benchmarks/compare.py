@@ -15,9 +15,9 @@ import cubbylm
 from benchmarks.common import arguments, command, print_columns, read, seconds
 from benchmarks.peers.ngram import KenLM, run
 from cubbylm.compiled.jit import Array
+from cubbylm.corpus.documents import Parsed
 from cubbylm.evaluation.keystrokes import sampled_messages
 from cubbylm.evaluation.prediction import next_token
-from cubbylm.text.documents import Parsed
 from cubbylm.text.vocabulary import BOUNDARY
 
 ROUNDS = 5  # the two sides take turns, and each keeps its best time

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import arguments, command, print_table, read
-from cubbylm.text.documents import Parsed
+from cubbylm.corpus.documents import Parsed
 
 CLIENTS, SECONDS = 32, 60
 # The pause between keys, and the warm-up: the heap settles once some chats have ended.

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from cubbylm.corpus.documents import Parsed
+from cubbylm.corpus.files import Files
 from cubbylm.reader.weights import CUE_STARTS, FACTOR_BITS, FLOOR, PORTABLE_CUES, Weights
 from cubbylm.tensorfile import write_tensors
-from cubbylm.text.documents import Parsed
-from cubbylm.text.files import Files
 from cubbylm.training import fitting
-from cubbylm.training.pipeline import Trainer
 from cubbylm.training.settings import Settings
+from cubbylm.training.trainer import Trainer
 
 # Characters in a corpus, how many such corpora, and the characters then observed with each.
 SIZES = [(300, 40, 1_000), (3_000, 20, 3_000), (30_000, 6, 20_000), (2_000_000, 1, 200_000)]

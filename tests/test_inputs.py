@@ -8,9 +8,9 @@ import pytest
 
 import cubbylm
 from cubbylm import CubbyError
-from cubbylm.text import decoding, files
-from cubbylm.text.files import Files
-from cubbylm.text.sheets import Columns
+from cubbylm.corpus import decoding, files
+from cubbylm.corpus.files import Files
+from cubbylm.corpus.sheets import Columns
 
 PROSE = "Café prices rose 5 € — “oh”, said Zoë.\n\nShe didn’t mind.\n"
 CHAT = [("user", "Hi, it’s “late”;\nsorry, café"), ("assistant", "No problem")]

@@ -5,6 +5,7 @@ import pytest
 
 from cubbylm.board.placements import named_table
 from cubbylm.board.roots import Shape
+from cubbylm.corpus.documents import parse
 from cubbylm.lab import learning, placement, pointer
 from cubbylm.lab.census import Placed, count
 from cubbylm.lab.geometry import geometry
@@ -12,7 +13,6 @@ from cubbylm.lab.learning import Learner, Plan, Progress, divide
 from cubbylm.lab.report import Report
 from cubbylm.lab.rows import Study
 from cubbylm.lab.statistics import interval, paired
-from cubbylm.text.documents import parse
 from cubbylm.training.guard import TOLERANCE
 
 

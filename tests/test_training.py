@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import cubbylm
+from cubbylm.corpus.documents import parse
 from cubbylm.evaluation.prediction import next_token
-from cubbylm.text.documents import parse
 from cubbylm.training import refit
 from cubbylm.training.guard import TOLERANCE, Guard
 

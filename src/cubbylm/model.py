@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cubbylm.compiled.jit import Array
+from cubbylm.corpus.documents import Document, Parsed, checked_text, parse
 from cubbylm.errors import CubbyError, whole_number
 from cubbylm.memory.memory import Memory
 from cubbylm.parts import Parts
@@ -19,7 +20,6 @@ from cubbylm.reader.steps import predict_all, start
 from cubbylm.results import Score, Suggestion
 from cubbylm.session import Session
 from cubbylm.tensorfile import VERSION
-from cubbylm.text.documents import Document, Parsed, checked_text, parse
 from cubbylm.text.vocabulary import BOUNDARY
 
 _BATCH = 200_000  # tokens of a stream that are scored at a time

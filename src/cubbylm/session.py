@@ -14,6 +14,7 @@ from cubbylm.conversation.recalling import Slot, SlotPointer
 from cubbylm.conversation.replying import reply_to
 from cubbylm.conversation.transcript import Transcript
 from cubbylm.conversation.writing import CERTAIN
+from cubbylm.corpus.documents import checked_text, role_named
 from cubbylm.errors import CubbyError, whole_number
 from cubbylm.memory.memory import Fact, Memory
 from cubbylm.memory.ranker import WHOLE
@@ -21,7 +22,6 @@ from cubbylm.parts import Parts
 from cubbylm.reader.state import Cursor
 from cubbylm.reader.steps import pushed, start, vote
 from cubbylm.results import Admitted, Evidence, Reply, Suggestion, Token
-from cubbylm.text.documents import checked_text, role_named
 from cubbylm.text.drafts import Draft
 from cubbylm.text.vocabulary import MARKS, SPEAKER_MARKS
 

@@ -12,9 +12,9 @@ from cubbylm.cli import extras, options, terminal
 from cubbylm.errors import CubbyError
 
 if TYPE_CHECKING:
+    from cubbylm.corpus.documents import Parsed
     from cubbylm.lab.report import Report
     from cubbylm.lab.rows import Study
-    from cubbylm.text.documents import Parsed
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run an experiment.")
 Targets = StrEnum("Targets", "all assistant")

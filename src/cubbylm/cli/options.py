@@ -11,8 +11,8 @@ from cubbylm.cli.terminal import announce_compiling, note
 from cubbylm.errors import CubbyError
 
 if TYPE_CHECKING:
+    from cubbylm.corpus.files import Files
     from cubbylm.model import Model
-    from cubbylm.text.files import Files
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 Paths = Annotated[
@@ -37,8 +37,8 @@ def open_model(path: Path) -> "Model":
 
 
 def open_files(paths: list[Path], lines: bool = False, *columns: str | None) -> "Files":
-    from cubbylm.text.files import Files
-    from cubbylm.text.sheets import Columns
+    from cubbylm.corpus.files import Files
+    from cubbylm.corpus.sheets import Columns
 
     return Files(paths, lines, Columns(*columns))
 
@@ -50,9 +50,9 @@ def note_skipped(files: "Files") -> None:
 
 def check_output(output: Path, inputs: list[Path]) -> None:
     """Fail now, not after the training."""
+    from cubbylm.corpus.decoding import STANDARD_INPUT
+    from cubbylm.corpus.files import files_under
     from cubbylm.tensorfile import is_tensor_file
-    from cubbylm.text.decoding import STANDARD_INPUT
-    from cubbylm.text.files import files_under
 
     if not output.resolve().parent.is_dir():
         raise CubbyError(f"cannot write {output}: there is no folder {output.parent}")

@@ -54,7 +54,7 @@ def complete(
 
 def _session(model: Path, context: list[str], role: str | None) -> "Session":
     """Unlabelled messages alternate, and the last is by whoever `role` answers."""
-    from cubbylm.text.documents import ROLES, role_named
+    from cubbylm.corpus.documents import ROLES, role_named
 
     session = options.open_model(model).session()
     speakers = ["user", "assistant"]
@@ -79,8 +79,8 @@ def score(
     json: options.Json = False,
 ) -> None:
     """Say how well text fits the model. Fewer bits per byte are a better fit."""
+    from cubbylm.corpus.files import Prose
     from cubbylm.results import Score
-    from cubbylm.text.files import Prose
 
     loaded = options.open_model(model)
     files = options.open_files(paths, lines, column, role_column, group_column)

@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from cubbylm.corpus.documents import Parsed
 from cubbylm.model import Model
 from cubbylm.session import Session
-from cubbylm.text.documents import Parsed
 from cubbylm.text.words import WORD
 
 SHOWN = 3

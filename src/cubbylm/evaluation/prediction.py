@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cubbylm.corpus.documents import Parsed
 from cubbylm.errors import CubbyError
 from cubbylm.evaluation.keystrokes import keystroke_savings
 from cubbylm.model import Model
-from cubbylm.text.documents import Parsed
 
 
 def next_token(

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cubbylm.corpus.documents import parse
+from cubbylm.corpus.files import read_records
 from cubbylm.errors import CubbyError
 from cubbylm.memory.memory import Memory
 from cubbylm.memory.ranker import Ranker
-from cubbylm.text.documents import parse
-from cubbylm.text.files import read_records
 
 COUNTS = ("answerable", "right", "exact", "missed", "unanswerable", "abstained", "wrong")
 _SPARE_WORDS = 2

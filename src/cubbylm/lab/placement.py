@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from cubbylm.corpus.documents import Parsed
 from cubbylm.evaluation.prediction import next_token
 from cubbylm.lab.census import Placed
 from cubbylm.lab.report import Report, board_figure, curve_figure, percent
 from cubbylm.lab.rows import text_digest
 from cubbylm.model import Model
-from cubbylm.text.documents import Parsed
 from cubbylm.training.pipeline import train
 
 # Each is a set of arguments to `train`.

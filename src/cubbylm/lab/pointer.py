@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cubbylm.corpus.documents import Parsed
 from cubbylm.evaluation.recall import Row, outcomes
 from cubbylm.lab import keys
 from cubbylm.lab.keys import Pointed
@@ -15,7 +16,6 @@ from cubbylm.lab.rows import text_digest
 from cubbylm.lab.statistics import interval, share
 from cubbylm.model import Model
 from cubbylm.pointer.registry import NAT
-from cubbylm.text.documents import Parsed
 from cubbylm.training.pipeline import train
 from cubbylm.training.recall.generated import generated_rows
 from cubbylm.training.recall.written import written_rows

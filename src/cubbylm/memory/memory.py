@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from cubbylm.corpus.documents import checked_text, role_named
 from cubbylm.errors import CubbyError
 from cubbylm.memory.admission import admit
 from cubbylm.memory.answering import Admitted, judged
@@ -17,7 +18,6 @@ from cubbylm.memory.questions import Question, read_question
 from cubbylm.memory.ranker import Ranker, shipped_ranker
 from cubbylm.memory.slots import Discourse
 from cubbylm.memory.store import CURRENT, WITHDRAWN, Atom, Entry, Store
-from cubbylm.text.documents import checked_text, role_named
 
 LONGEST_MESSAGE = 2_000_000  # characters
 

@@ -9,11 +9,11 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
 
+from cubbylm.corpus.documents import checked_text, role_named
 from cubbylm.errors import CubbyError
 from cubbylm.serve import shapes
 from cubbylm.serve.sessions import Messages, Sessions
 from cubbylm.session import MOST_SUGGESTIONS, Session
-from cubbylm.text.documents import checked_text, role_named
 
 _SHORT = 2_000  # characters
 Result = TypeVar("Result")

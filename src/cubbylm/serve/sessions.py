@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from fastapi import HTTPException
 from pydantic import AfterValidator, Field
 
+from cubbylm.corpus.documents import parse, role_named
 from cubbylm.errors import CubbyError
 from cubbylm.memory.memory import Memory
 from cubbylm.memory.ranker import Ranker
@@ -18,7 +19,6 @@ from cubbylm.model import Model
 from cubbylm.results import Reply
 from cubbylm.serve import limits
 from cubbylm.session import Session
-from cubbylm.text.documents import parse, role_named
 
 
 def _checked(message: dict[str, Any]) -> dict[str, Any]:

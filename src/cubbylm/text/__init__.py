@@ -1,1 +1,1 @@
-"""From files to documents, and from documents to ids."""
+"""Text as the engine reads it: vocabulary, words and drafts."""

@@ -8,7 +8,7 @@ import numpy as np
 import tiktoken
 
 from cubbylm.compiled.jit import Array
-from cubbylm.text.documents import ROLES, Parsed
+from cubbylm.corpus.documents import ROLES, Parsed
 
 BOUNDARY = 0
 SPEAKER_MARKS = {role: 1 + number for number, role in enumerate(ROLES)}

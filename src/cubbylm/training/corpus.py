@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cubbylm.compiled.jit import Array
+from cubbylm.corpus.documents import ROLES, Parsed, parse
+from cubbylm.corpus.private import PrivateWords
 from cubbylm.errors import CubbyError
-from cubbylm.text.documents import ROLES, Parsed, parse
-from cubbylm.text.private import PrivateWords
 from cubbylm.text.vocabulary import BOUNDARY, MARKS, Vocabulary, spaced
 
 _VOCABULARY_SAMPLE = 24_000_000  # bytes; more changes few merges

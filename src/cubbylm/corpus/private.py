@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from cubbylm.text.documents import Parsed
+from cubbylm.corpus.documents import Parsed
 
 # Up to this many conversations that open alike may be one, exported again as it grew.
 _COPIES = 4

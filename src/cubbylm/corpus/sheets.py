@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from cubbylm.corpus.decoding import LONGEST_LINE
+from cubbylm.corpus.documents import Parsed, parse
 from cubbylm.errors import CubbyError
-from cubbylm.text.decoding import LONGEST_LINE
-from cubbylm.text.documents import Parsed, parse
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # a sheet of one column may hold bare commas

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import jiter
 
+from cubbylm.corpus.decoding import LONGEST_LINE, name_of, read_lines
+from cubbylm.corpus.documents import Document, Parsed, parse
+from cubbylm.corpus.sheets import HEADER_WITHIN, Columns, has_header, read_sheet
 from cubbylm.errors import CubbyError, NotTextError
-from cubbylm.text.decoding import LONGEST_LINE, name_of, read_lines
-from cubbylm.text.documents import Document, Parsed, parse
-from cubbylm.text.sheets import HEADER_WITHIN, Columns, has_header, read_sheet
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Document | Parsed | os.PathLike[str]]
 Record = TypeVar("Record")
