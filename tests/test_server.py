@@ -143,3 +143,20 @@ def test_answers_have_their_documented_shapes(http):
     ]:
         found = http.post(f"/v1/{route}", json={"messages": SECRET, **body})
         assert json.loads(shape(**found.json()).model_dump_json(exclude_unset=True)) == found.json()
+
+
+@pytest.mark.parametrize(
+    ("said", "names"),
+    [
+        (["Ana's locker is 47 and Ben's is 52."], ["Ana's locker", "Ben's locker"]),
+        (["My phone number is 555-0147."], ["your phone number"]),
+        (["My address is 14 Larkspur Lane.", "Actually it's 15 Oak Road."], ["your address"]),
+        (["I'm Ana.", "I live in Oslo."], ["your name", "you live"]),
+        (["I am allergic to peanuts."], ["you are allergic"]),
+        (["José’s favourite colour is green."], ["José’s favourite colour"]),
+    ],
+)
+def test_a_fact_is_named_in_the_words_that_were_written(http, said, names):
+    messages = [{"role": "user", "content": each} for each in said]
+    session = http.post("/v1/sessions", json={"messages": messages}).json()["id"]
+    assert [fact["name"] for fact in http.get(f"/v1/sessions/{session}").json()["facts"]] == names

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from cubbylm.corpus.documents import checked_text, role_named
 from cubbylm.errors import CubbyError
 from cubbylm.serve import shapes
+from cubbylm.serve.names import slot_names
 from cubbylm.serve.sessions import Messages, Sessions
 from cubbylm.session import MOST_SUGGESTIONS, Session
 
@@ -116,8 +117,10 @@ def own_routes(sessions: Sessions) -> APIRouter:
     def read_session(session: str) -> dict[str, Any]:
         """Its messages and current facts."""
         with sessions.use(session) as kept:
-            facts = [fact.fields(with_source=False) for fact in kept.memory.facts()]
-            return {"messages": kept.messages(), "facts": facts}
+            messages, facts = kept.messages(), kept.memory.facts()
+        named = zip(facts, slot_names(facts, messages), strict=True)
+        fields = [fact.fields(with_source=False) | {"name": name} for fact, name in named]
+        return {"messages": messages, "facts": fields}
 
     @router.post("/sessions/{session}/messages")
     async def add_message(session: str, body: Message) -> dict[str, Any]:
