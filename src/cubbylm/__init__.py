@@ -7,14 +7,14 @@ if TYPE_CHECKING:
     from cubbylm.errors import CubbyError, MemoryFileError, ModelFileError
     from cubbylm.memory.memory import Fact, Memory
     from cubbylm.model import Model, load
-    from cubbylm.results import Admitted, Reply, Score, Suggestion, Token
+    from cubbylm.results import Admitted, Ghost, Reply, Score, Suggestion, Token
     from cubbylm.session import Session
     from cubbylm.training.pipeline import train
 
 __version__ = "0.1.0"
 __all__ = [
-    "Admitted", "CubbyError", "Fact", "Memory", "MemoryFileError", "Model", "ModelFileError",
-    "Reply", "Score", "Session", "Suggestion", "Token", "load", "train",
+    "Admitted", "CubbyError", "Fact", "Ghost", "Memory", "MemoryFileError", "Model",
+    "ModelFileError", "Reply", "Score", "Session", "Suggestion", "Token", "load", "train",
 ]  # fmt: skip
 
 # Each name is imported on first use, so that `import cubbylm` does not load the compiler.
@@ -22,7 +22,7 @@ _HOMES = {
     "errors": ("CubbyError", "MemoryFileError", "ModelFileError"),
     "memory.memory": ("Fact", "Memory"),
     "model": ("Model", "load"),
-    "results": ("Admitted", "Reply", "Score", "Suggestion", "Token"),
+    "results": ("Admitted", "Ghost", "Reply", "Score", "Suggestion", "Token"),
     "session": ("Session",),
     "training.pipeline": ("train",),
 }

@@ -1,5 +1,6 @@
 """What can go wrong for a user. Each message is one line that names the cause."""
 
+import numbers
 import operator
 
 
@@ -28,3 +29,12 @@ def whole_number(name: str, value: object, least: int, most: int) -> int:
     if not least <= number <= most:
         raise CubbyError(f"{name} must be from {least:,} to {most:,}, not {number:,}")
     return number
+
+
+def in_parts(name: str, value: object, most: int, parts: int) -> int:
+    """A number from 0 to `most`, as whole `parts` of 1. Past this point there are no floats."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise CubbyError(f"{name} must be a number, not {value!r}")
+    if not 0 <= float(value) <= most:
+        raise CubbyError(f"{name} must be from 0 to {most}, not {value!r}")
+    return round(float(value) * parts)

@@ -16,11 +16,12 @@ from cubbylm.errors import CubbyError, whole_number
 from cubbylm.memory.memory import Memory
 from cubbylm.parts import Parts
 from cubbylm.reader.scoring import token_bits
+from cubbylm.reader.state import Reader
 from cubbylm.reader.steps import predict_all, start
 from cubbylm.results import Score, Suggestion
 from cubbylm.session import Session
 from cubbylm.tensorfile import VERSION
-from cubbylm.text.vocabulary import BOUNDARY
+from cubbylm.text.vocabulary import BOUNDARY, with_apostrophe
 
 _BATCH = 200_000  # tokens of a stream that are scored at a time
 
@@ -62,28 +63,37 @@ class Model:
         return self.session().suggest(text, k, role)
 
     def complete(
-        self, text: str, max_tokens: int = 32, seed: int | None = None, role: str | None = None
+        self,
+        text: str,
+        max_tokens: int = 32,
+        seed: int | None = None,
+        role: str | None = None,
+        temperature: float = 1,
     ) -> str:
         """What follows the text, to the end of its message at most. Greedy without a seed."""
-        return "".join(
-            token.text for token in self.session().generate(text, max_tokens, seed, role)
-        )
+        tokens = self.session().generate(text, max_tokens, seed, role, temperature=temperature)
+        return "".join(token.text for token in tokens)
 
-    def score(self, document: Document | Parsed, role: str | None = None) -> Score:
-        """How many bits the document takes. Fewer bits per byte mean a better fit."""
+    def score(
+        self, document: Document | Parsed, role: str | None = None, *, copy: bool = False
+    ) -> Score:
+        """How well the document fits the training text. Fewer bits per byte are a better fit.
+
+        Repetition earns nothing, unless `copy` brings in the pointer, as `bits` does.
+        """
         parsed = parse(document, role)
-        bits = self.bits(self.parts.vocabulary.encode_all([parsed]))
+        bits = self._document_bits(parsed, copy)[1]
         return Score.of(bits.sum(), parsed.size, len(bits))
 
-    def score_lines(self, lines: Iterable[str]) -> Score:
+    def score_lines(self, lines: Iterable[str], *, copy: bool = False) -> Score:
         """The score of `"".join(lines)`, in fixed memory. Cut the text only at line breaks."""
-        vocabulary, reader = self.parts.vocabulary, self.parts.reader
+        vocabulary, reader = self.parts.vocabulary, self._scorer(copy)
         cursor = start(reader)
         bits, size, tokens = 0.0, 1, 0
         ids = [vocabulary.marks["user"]]
         for line in itertools.chain(map(checked_text, lines), [None]):
             if line:
-                ids += vocabulary.encode_text(" " * (size == 1) + line)
+                ids += vocabulary.encode_text(" " * (size == 1) + self._as_scored(line, copy))
                 size += len(line.encode())
             if line is None or len(ids) > _BATCH:
                 ids += [BOUNDARY] * (line is None)
@@ -91,15 +101,17 @@ class Model:
                 tokens, ids = tokens + len(ids), []
         return Score.of(bits, size, tokens)
 
-    def surprises(self, text: str, role: str | None = None) -> list[tuple[str, float]]:
+    def surprises(
+        self, text: str, role: str | None = None, *, copy: bool = False
+    ) -> list[tuple[str, float]]:
         """The text in pieces of whole characters, each with its bits."""
-        ids = self.encode(checked_text(text), role)
-        decoder, pieces, owed = codecs.getincrementaldecoder("utf-8")(), [], 0.0
-        for at, (token, bits) in enumerate(zip(ids[2:-1], self.bits(ids)[1:-1], strict=True)):
+        ids, surprises = self._document_bits(parse(checked_text(text), role), copy)
+        decoder, pieces, owed, end = codecs.getincrementaldecoder("utf-8")(), [], 0.0, 0
+        for at, (token, bits) in enumerate(zip(ids[2:-1], surprises[1:-1], strict=True)):
             owed += float(bits)
-            if piece := decoder.decode(self.parts.vocabulary.tokens[token][at == 0 :]):
-                pieces.append((piece, owed))
-                owed = 0
+            if length := len(decoder.decode(self.parts.vocabulary.tokens[token][at == 0 :])):
+                pieces.append((text[end : end + length], owed))
+                owed, end = 0, end + length
         return pieces
 
     def board(self) -> list[list[str]]:
@@ -127,6 +139,19 @@ class Model:
     def opened(self, ids: ArrayLike, cells: int | None = None) -> Array:
         """Row i holds the cells opened after `ids[: i + 1]`."""
         return self._predict(ids, 0, cells, self.parts.cells(cells))[1]
+
+    def _scorer(self, copy: bool) -> Reader:
+        return self.parts.reader if copy else self.parts.reader._replace(routes=0)
+
+    def _as_scored(self, text: str, copy: bool) -> str:
+        return text if copy else with_apostrophe(text, self.parts.vocabulary.apostrophe)
+
+    def _document_bits(self, document: Parsed, copy: bool) -> tuple[Array, Array]:
+        """Its ids, and the surprise of each after the first."""
+        messages = [(role, self._as_scored(text, copy)) for role, text in document.messages]
+        ids = self.parts.vocabulary.encode_all([Parsed(messages, document.is_chat)])
+        reader = self._scorer(copy)
+        return ids, token_bits(reader, start(reader), ids[1:])
 
     def _predict(self, ids: ArrayLike, k: int, cells: int | None, kept: int) -> tuple[Array, Array]:
         checked = self._checked(ids)

@@ -38,6 +38,10 @@ class Parts(NamedTuple):
             return self.notes["cells"]
         return whole_number("cells", asked, 1, self.reader.board.filled.size)
 
+    def knows(self, word: str) -> bool:
+        """Whether the training text has the word."""
+        return self.words.lexicon.holds(self.vocabulary.encode_text(" " + word))
+
     def tensors(self) -> Tensors:
         board, rows, weights, traits, registry, _ = self.reader
         tensors = {"rows.entries": rows.entries, "rows.words": rows.words}

@@ -14,6 +14,13 @@ class Suggestion(NamedTuple):
     probability: float
 
 
+class Ghost(NamedTuple):
+    """Text to show after the caret, and the probability that the message goes on with it."""
+
+    text: str
+    probability: float  # 0 when there is no text
+
+
 class Score(NamedTuple):
     bits: float
     bytes: int

@@ -2,29 +2,38 @@
 
 import functools
 import itertools
-import random
 from collections.abc import Iterator
 
 import numpy as np
 
 from cubbylm.compiled.jit import Array
-from cubbylm.conversation import writing
 from cubbylm.conversation.explaining import explain
+from cubbylm.conversation.generating import Sampler, finish_word, tokens_after
+from cubbylm.conversation.ghosting import ghost_text, new_word
 from cubbylm.conversation.recalling import Slot, SlotPointer
 from cubbylm.conversation.replying import reply_to
+from cubbylm.conversation.suggesting import (
+    CERTAIN,
+    STOPS,
+    Chances,
+    Vetting,
+    best_words,
+    likely_words,
+)
 from cubbylm.conversation.transcript import Transcript
-from cubbylm.conversation.writing import CERTAIN
+from cubbylm.conversation.vetting import Vetter
 from cubbylm.corpus.documents import checked_text, role_named
-from cubbylm.errors import CubbyError, whole_number
+from cubbylm.errors import CubbyError, in_parts, whole_number
 from cubbylm.memory.memory import Fact, Memory
 from cubbylm.memory.ranker import WHOLE
 from cubbylm.parts import Parts
 from cubbylm.reader.state import Cursor
 from cubbylm.reader.steps import pushed, start, vote
-from cubbylm.results import Admitted, Evidence, Reply, Suggestion, Token
+from cubbylm.results import Admitted, Evidence, Ghost, Reply, Suggestion, Token
 from cubbylm.text.drafts import Draft
-from cubbylm.text.vocabulary import MARKS, SPEAKER_MARKS
+from cubbylm.text.vocabulary import MARKS, SPEAKER_MARKS, with_apostrophe
 
+CONFIDENCE = 0.75
 MOST_SUGGESTIONS = 100
 MOST_TOKENS = 1_000_000
 _LONGEST_REPLY = 40  # tokens
@@ -44,6 +53,7 @@ class Session:
         self._last_draft: tuple[str, str, Cursor] | None = None
         self._slots = SlotPointer(memory) if memory else None
         self._transcript = Transcript()
+        self._vetter = Vetter(parts)
         self._own_reply: str | None = None
         if messages:
             for message, facts in zip(messages, self.memory.retell(messages), strict=True):
@@ -70,7 +80,13 @@ class Session:
         k = whole_number("k", k, 1, MOST_SUGGESTIONS)
         role = self._speaker(role)
         cursor, parsed = self._read(draft, role)
-        words = writing.likely_words(self._parts, cursor, parsed, k)
+        allows = self._vetting(role)
+        words = likely_words(self._parts, cursor, parsed, k, allows)
+        if parsed.text != draft:
+            words = self._restyled(words, draft, cursor, parsed, k, allows)
+        if parsed.typed and not words and not draft.endswith(STOPS):
+            word = _in_style_of(draft, parsed, new_word(self._parts, cursor, parsed))
+            words = {(word, parsed.start): CERTAIN} if word else {}
         if slot := self._slot(draft, role):
             words = slot.mixed(draft, words, k)
         return [Suggestion(text, at, chance / CERTAIN) for (text, at), chance in words.items()]
@@ -83,21 +99,28 @@ class Session:
         texts = [text for _, text in self._transcript.said()] + [parsed.settled[1:]]
         return explain(self._parts, cursor, parsed, suggestions, self._slot(draft, role), texts)
 
-    def complete(self, draft: str = "", role: str | None = None) -> str:
-        """The rest of the phrase, for as long as the model is confident of it."""
-        role = self._speaker(role)
-        cursor, parsed = self._read(draft, role)
-        if recalled := self._recalled(draft, role):
-            return recalled
-        phrase = writing.finish_phrase(self._parts, cursor, parsed)
-        return "" if self._slots and self._slots.misplaces(draft, phrase) else phrase
+    def complete(
+        self, draft: str = "", role: str | None = None, confidence: float = CONFIDENCE
+    ) -> str:
+        """The rest of the phrase, or "" unless it is right with at least that probability."""
+        return self.ghost(draft, role, confidence).text
 
-    def reply(self, seed: int | None = None) -> Reply:
+    def ghost(
+        self, draft: str = "", role: str | None = None, confidence: float = CONFIDENCE
+    ) -> Ghost:
+        """What `complete` gives, with its probability."""
+        least, role = in_parts("confidence", confidence, 1, CERTAIN), self._speaker(role)
+        cursor, parsed = self._read(draft, role)
+        if recalled := self._recalled(draft, role, max(least, CERTAIN // 2 + 1)):
+            return Ghost(recalled[0], recalled[1] / CERTAIN)
+        text, chance = ghost_text(self._parts, cursor, parsed, least, self._vetting(role))
+        return Ghost(_in_style_of(draft, parsed, text), chance / CERTAIN)
+
+    def reply(self, seed: int | None = None, temperature: float = 1) -> Reply:
         """An answer to the last message. It joins the conversation only if you `add` it."""
         self._catch_up()
         role, message = self._transcript.last()
-
-        write = functools.partial(self.generate, "", _LONGEST_REPLY)
+        write = functools.partial(self.generate, "", _LONGEST_REPLY, temperature=temperature)
         reply = reply_to(self.memory, role, message, write, seed)
         if reply.fact:
             self._pointer().shown.add(reply.fact)
@@ -111,23 +134,27 @@ class Session:
         seed: int | None = None,
         role: str | None = None,
         rivals: int = 0,
+        temperature: float = 1,
     ) -> Iterator[Token]:
         """The draft's continuation, up to and with the mark that ends it. Greedy without a seed."""
         max_tokens = whole_number("max_tokens", max_tokens, 0, MOST_TOKENS)
         rivals = whole_number("rivals", rivals, 0, MOST_SUGGESTIONS)
-        dice = None if seed is None else random.Random(whole_number("seed", seed, -(2**64), 2**64))
+        sampler = Sampler.of(seed, temperature)
         role = self._speaker(role)
         cursor, parsed = self._read(draft, role)
-        if not (lead := self._recalled(draft, role)):
-            lead, _ = writing.finish_word(self._parts, cursor, parsed, dice)
-        tokens = writing.tokens_after(self._parts, cursor.copy(), parsed, lead, dice, rivals)
+        lead = self._recalled(draft, role, CERTAIN // 2 + 1) or finish_word(
+            self._parts, cursor, parsed, sampler, lambda *_: True
+        )
+        tokens = tokens_after(
+            self._parts, cursor.copy(), parsed, lead[0] if lead else "", sampler, rivals
+        )
         return itertools.islice(tokens, max_tokens)
 
     def spell(self, text: str, role: str | None = None, rivals: int = 0) -> list[Token]:
         """The tokens of `text` as the next message, with the votes that each would have."""
         rivals = whole_number("rivals", rivals, 0, MOST_SUGGESTIONS)
         cursor, empty = self._read("", self._speaker(role))
-        tokens = writing.tokens_after(self._parts, cursor, empty, checked_text(text), None, rivals)
+        tokens = tokens_after(self._parts, cursor, empty, checked_text(text), rivals=rivals)
         spelled, length = [], 0
         while length < len(text):
             spelled.append(next(tokens))
@@ -163,6 +190,7 @@ class Session:
 
     def _append(self, role: str, content: str, facts: list[Fact]) -> None:
         self._pointer().notice(facts)
+        self._vetter.notice(content, facts)
         self._transcript.add(role, content, facts)
         self._advance(self._parts.vocabulary.encode_message(role, content))
         self._turn, self._own_reply = _after(role), None
@@ -177,12 +205,31 @@ class Session:
     def _slot(self, draft: str, role: str) -> Slot | None:
         return self._slots.find(draft, role) if self._slots else None
 
-    def _recalled(self, draft: str, role: str) -> str:
-        """The rest of a stored value, if the gate gives it most of the votes."""
+    def _recalled(self, draft: str, role: str, least: int) -> tuple[str, int] | None:
+        """The rest of a stored value and its chance, if the gate gives it at least that much."""
         for space in ("", " "):
-            if (slot := self._slot(draft + space, role)) and 2 * slot.share > WHOLE:
-                return space + slot.rest(draft + space)
-        return ""
+            slot = self._slot(draft + space, role)
+            if slot and (chance := CERTAIN * slot.share // WHOLE) >= least:
+                return space + slot.rest(draft + space), chance
+        return None
+
+    def _vetting(self, role: str) -> Vetting:
+        return functools.partial(self._vetter.allows, self._slots, role)
+
+    def _restyled(
+        self, words: Chances, draft: str, cursor: Cursor, read: Draft, k: int, allows: Vetting
+    ) -> Chances:
+        """With the typist's apostrophe, which the conversation's own words may have too."""
+        as_typed = Draft.of(draft)
+        found = (
+            likely_words(self._parts, cursor, as_typed, k, allows)
+            if as_typed.typed != read.typed
+            else {}
+        )
+        for (word, at), chance in words.items():
+            restyled = _in_style_of(draft, read, word), at
+            found[restyled] = max(chance, found.get(restyled, 0))
+        return best_words(found, k)
 
     def _catch_up(self) -> None:
         """What the memory has forgotten, the pointer must not copy: read the rest again."""
@@ -199,7 +246,7 @@ class Session:
         """The draft, and a cursor after its settled part. A keystroke reads only what is new."""
         self._catch_up()
         vocabulary = self._parts.vocabulary
-        draft = Draft.of(checked_text(text))
+        draft = Draft.of(with_apostrophe(checked_text(text), vocabulary.apostrophe))
         last, self._last_draft = self._last_draft, None
         if last and last[0] == role and draft.continues(last[1]):
             cursor, ids, fresh = last[2], [], draft.settled[len(last[1]) :]
@@ -213,3 +260,11 @@ class Session:
 
 def _after(role: str) -> str:
     return "assistant" if role in ("user", "tool") else "user"
+
+
+def _in_style_of(draft: str, read: Draft, text: str) -> str:
+    """The model read the draft with its own apostrophe. The typist gets theirs back."""
+    if read.text == draft:
+        return text
+    theirs = "'" if read.text.count("'") < draft.count("'") else "’"
+    return with_apostrophe(draft[-1] + text, theirs)[1:]

@@ -1,30 +1,24 @@
 """The decorators that turn a function into machine code, on first use."""
 
-import contextlib
 import functools
-import hashlib
-import os
-import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
+
+from cubbylm.compiled.cache import cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array: TypeAlias = np.ndarray[Any, Any]
 Record: TypeAlias = Any  # one element of a structured array; a kernel sees it as a C struct
 
-_PACKAGE = Path(__file__).parent.parent
-_IMPORT = re.compile(rb"^from cubbylm\.([\w.]+) import (\w*)", re.MULTILINE)
 _COMMON: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
     """A serving loop that Python calls. It cannot allocate, so it counts no references."""
-    return _cached(numba.njit(_nrt=False, no_cfunc_wrapper=True, **_COMMON)(function))
+    return cached(numba.njit(_nrt=False, no_cfunc_wrapper=True, **_COMMON)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -35,7 +29,7 @@ def inlined(function: Function) -> Function:
 
 def offline(function: Function) -> Function:
     """A training loop. It may allocate."""
-    return _cached(numba.njit(no_cfunc_wrapper=True, **_COMMON)(function))
+    return cached(numba.njit(no_cfunc_wrapper=True, **_COMMON)(function))
 
 
 def direct(compiled: Function) -> Function:
@@ -78,31 +72,3 @@ def frozen(array: Array) -> Array:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
-
-
-def _cached(dispatcher: Any) -> Any:
-    # Numba misses a change to a callee in another file, so the folder is named for them all.
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
-    for module in sorted(_reach(dispatcher.py_func.__module__.removeprefix("cubbylm."))):
-        digest.update(_source(module))
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("cubbylm"))
-    others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(root / digest.hexdigest()[:16])
-    with contextlib.suppress(RuntimeError):  # nowhere to write: compile on every run
-        dispatcher.enable_caching()
-    numba.config.CACHE_DIR = others
-    return dispatcher
-
-
-@functools.cache
-def _source(module: str) -> bytes:
-    path = _PACKAGE / f"{module.replace('.', '/')}.py"
-    return path.read_bytes() if path.is_file() else b""
-
-
-@functools.cache
-def _reach(module: str) -> frozenset[str]:
-    """The module and all of ours that it imports, however indirectly."""
-    found = {module}
-    for package, name in _IMPORT.findall(_source(module)):
-        found |= _reach(package.decode()) | _reach(f"{package.decode()}.{name.decode()}")
-    return frozenset(found)

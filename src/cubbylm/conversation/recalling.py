@@ -1,9 +1,10 @@
 """The slot pointer: when a draft names a stored fact's slot, its value joins the mixture."""
 
+import itertools
 import re
 from typing import NamedTuple
 
-from cubbylm.conversation.writing import CERTAIN, Chances, best_words
+from cubbylm.conversation.suggesting import CERTAIN, Chances, best_words
 from cubbylm.memory.memory import Fact, Memory
 from cubbylm.memory.ranker import WHOLE
 
@@ -44,17 +45,18 @@ class SlotPointer:
         self.shown: set[Fact] = set()
         self._revision = memory.revision()
         self._leads: set[str] = set()  # the two words before each value of this conversation
-        self._values: set[str] = set()  # the first word of each
-        self._last: tuple[str, str, list[Slot]] | None = None
+        self._told: list[Fact] = []
+        self._lapsed: set[int] | None = None
+        self._last: tuple[str, str, dict[int, list[Slot]]] | None = None
         self._asked: dict[tuple[str, str], list[Slot]] = {}
 
     def notice(self, facts: list[Fact]) -> None:
         """The memory has changed, and these facts are new."""
-        self._last, self._asked = None, {}
+        self._last, self._asked, self._lapsed = None, {}, None
+        self._told += facts
         for fact in facts:
             before = fact.source[max(fact.span[0] - _REACH, 0) : fact.span[0]]
             self._leads.add(" ".join(before.lower().split()[-2:]))
-            self._values.update(fact.value.split()[:1])
 
     def is_stale(self) -> bool:
         """Whether a fact may have been forgotten since this was last asked."""
@@ -66,23 +68,27 @@ class SlotPointer:
 
     def find(self, draft: str, role: str) -> Slot | None:
         """The fact whose value the draft has reached, or is part of the way through."""
-        whole_words = draft[: draft.rfind(" ") + 1]
-        if not self._last or self._last[:2] != (whole_words, role):
-            self._last = whole_words, role, self._slots(whole_words, role)
-        for slot in self._last[2]:
+        for slot in itertools.chain(*self.blanks(draft, role).values()):
             typed = draft[slot.start :].lower()
             if slot.fact.value.lower().startswith(typed) and slot.rest(draft):
                 self.shown.add(slot.fact)
                 return slot
         return None
 
-    def misplaces(self, draft: str, phrase: str) -> bool:
-        """Whether the phrase puts a stored value after "is". Ask only if no slot was found."""
-        before, after = draft[-_REACH:].split()[-1:], phrase.split()[:1]
-        is_blank = bool(before) and before[0] in _VERBS and " " in draft[-1:] + phrase[:1]
-        return is_blank and any(word.rstrip(".,;!?") in self._values for word in after)
+    def blanks(self, draft: str, role: str) -> dict[int, list[Slot]]:
+        """The draft's last places where a value could start, latest first, and what fits there."""
+        whole_words = draft[: draft.rfind(" ") + 1]
+        if not self._last or self._last[:2] != (whole_words, role):
+            self._last = whole_words, role, self._blanks(whole_words, role)
+        return self._last[2]
 
-    def _slots(self, text: str, role: str) -> list[Slot]:
+    def lapsed(self) -> set[int]:
+        """The ids of this conversation's facts that were replaced or taken back."""
+        if self._lapsed is None:
+            self._lapsed = self.memory.lapsed(self._told)
+        return self._lapsed
+
+    def _blanks(self, text: str, role: str) -> dict[int, list[Slot]]:
         offset = max(len(text) - _REACH, 0)
         starts: list[int] = []
         before = ""
@@ -94,12 +100,12 @@ class SlotPointer:
             elif word in _VERBS or word[-1] in ":=" or pair in _LINKS or pair in self._leads:
                 starts.append(chunk.end())
         if not starts:
-            return []
+            return {}
         asked = {(text[:start], role): start for start in reversed(starts[-2:])}
         self._asked = {
             key: self._asked[key] if key in self._asked else self._ask(*key) for key in asked
         }
-        return [slot for slots in self._asked.values() for slot in slots]
+        return {start: self._asked[key] for key, start in asked.items()}
 
     def _ask(self, text: str, role: str) -> list[Slot]:
         answers = self.memory.explain(text[-_CONTEXT:], role, is_blank=True)

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 
-from cubbylm.conversation.writing import CERTAIN
+from cubbylm.conversation.suggesting import CERTAIN
 from cubbylm.memory import english
 from cubbylm.memory.memory import Memory
 from cubbylm.memory.values import shape_of

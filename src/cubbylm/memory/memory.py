@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -153,6 +153,11 @@ class Memory:
         """Whether it is still stored, current or not."""
         with self._store.transaction():
             return self._entry(fact) is not None
+
+    def lapsed(self, facts: Iterable[Fact]) -> set[int]:
+        """The ids of those that were replaced or taken back."""
+        with self._store.transaction():
+            return self._store.lapsed(fact.id for fact in facts)
 
     def question(self, text: str, speaker: str = "user", is_blank: bool = False) -> Question:
         referent = self._context().referent

@@ -96,7 +96,7 @@ class Store:
         with self._explained():
             name = path.absolute() if path else ":memory:"
             self._db = sqlite3.connect(
-                name, _PATIENCE, isolation_level=None, check_same_thread=False
+                name, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
             )
             self._db.execute("PRAGMA secure_delete = ON")
         with self.transaction():
@@ -192,6 +192,10 @@ class Store:
 
     def entry(self, number: int) -> Entry | None:
         return next(iter(self.entries("id = ?", number)), None)
+
+    def lapsed(self, numbers: Iterable[int]) -> set[int]:
+        query = "SELECT id FROM facts WHERE id IN (SELECT value FROM json_each(?)) AND state != ?"
+        return {row[0] for row in self._db.execute(query, (json.dumps([*numbers]), CURRENT))}
 
     def history(self, entry: Entry) -> list[Entry]:
         query = f"SELECT {_COLUMNS} FROM facts WHERE id = ?1 OR line = ?1 ORDER BY id"

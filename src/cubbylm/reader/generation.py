@@ -2,11 +2,17 @@
 
 from cubbylm.board.admission import SHELF
 from cubbylm.compiled.jit import Array, inlined, kernel
+from cubbylm.compiled.powers import raised
+from cubbylm.pointer.window import RING
 from cubbylm.reader.mixture import push, read
 from cubbylm.reader.ranking import admit, admit_token, rank, tally
 from cubbylm.reader.state import Cursor, Reader
+from cubbylm.text.traits import DIGIT
+from cubbylm.text.vocabulary import BOUNDARY
 
 NONE = -1
+_LONGEST_CYCLE = 512  # tokens
+_LEAST_LOOP, _LEAST_LOOP_OF_DIGITS = 3, 32  # a card's number may well repeat itself
 
 
 @inlined
@@ -20,33 +26,62 @@ def _admitted_token(reader: Reader, cursor: Cursor, place: int) -> tuple[int, in
 
 
 @inlined
-def _sample(reader: Reader, cursor: Cursor, draw: int) -> int:
-    votes = 0
+def _sample(reader: Reader, cursor: Cursor, draw: int, exponent: int, best: int) -> int:
+    top, whole = cursor.votes[reader.board.seats[best]], 0
     for place in range(cursor.step.shelf_count * SHELF):
-        votes += _admitted_token(reader, cursor, place)[1]
-    draw %= votes
+        whole += raised(_admitted_token(reader, cursor, place)[1], top, exponent)
+    draw %= whole
     for place in range(cursor.step.shelf_count * SHELF):
         token, votes = _admitted_token(reader, cursor, place)
-        draw -= votes
+        draw -= raised(votes, top, exponent)
         if draw < 0:
             break
     return token
 
 
+@inlined
+def _has_looped(reader: Reader, cursor: Cursor, written: int) -> bool:
+    """Whether the last `written` tokens end by saying again all that came just before."""
+    trail = cursor.window.trail
+    is_digit = reader.traits.shapes[trail.tokens[trail.position % RING]] == DIGIT
+    least = _LEAST_LOOP_OF_DIGITS if is_digit else _LEAST_LOOP
+    for period in range(1, min(written, _LONGEST_CYCLE) + 1):
+        length, at = max(period, least), trail.position
+        first = at - length
+        if length <= written and first - period >= RING:
+            while at > first and trail.tokens[at % RING] == trail.tokens[(at - period) % RING]:
+                at -= 1
+            if at == first:
+                return True
+    return False
+
+
 @kernel
 def next_token(
-    reader: Reader, cursor: Cursor, cells: int, forced: int, draw: int, best: Array
+    reader: Reader,
+    cursor: Cursor,
+    cells: int,
+    forced: int,
+    draw: int,
+    exponent: int,
+    written: int,
+    best: Array,
 ) -> int:
-    """Push and return `forced`; else the owner of admitted vote number `draw`; else the best.
+    """Push and return `forced`; else a sample of the votes raised to `exponent`; else the best.
 
-    `best` gets the step's ranking, and the cursor keeps its votes.
+    The pointer would feed on its own copies for ever, so a loop in the `written` tokens ends the
+    message. `best` gets the step's ranking, and the cursor keeps its votes.
     """
+    if forced == NONE and _has_looped(reader, cursor, written):
+        forced = BOUNDARY
     read(reader, cursor)
     admit(reader, cursor, cells)
     if forced != NONE:
         admit_token(reader, cursor, forced)
     tally(reader, cursor)
     rank(reader, cursor, best)
-    token = forced if forced != NONE else best[0] if draw == NONE else _sample(reader, cursor, draw)
+    token = best[0] if forced == NONE else forced
+    if forced == NONE and draw != NONE:
+        token = _sample(reader, cursor, draw, exponent, token)
     push(reader, cursor, token)
     return token

@@ -39,6 +39,17 @@ class Lexicon(NamedTuple):
             frozen(np.searchsorted(parents, np.arange(len(nodes) + 1)).astype(np.int32)),
         )
 
+    def holds(self, ids: list[int]) -> bool:
+        """Whether these tokens spell one of the words."""
+        node = ids[0]
+        for token in ids[1:]:
+            first, last = self.children[node : node + 2].tolist()
+            following = self.tokens[first:last].tolist()
+            if token not in following:
+                return False
+            node = first + following.index(token)
+        return bool(self.ends_word[node])
+
 
 def _count_words(texts: Iterable[str]) -> Counter[str]:
     chunks: Counter[str] = Counter()

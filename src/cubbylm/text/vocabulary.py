@@ -1,6 +1,8 @@
 """The lossless byte-level vocabulary, and how a document is laid out as ids."""
 
 import array
+import functools
+import re
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -17,11 +19,19 @@ SMALLEST = MARKS + 256
 
 # No token crosses a word's edge or a line's end, and every digit stands alone.
 _PIECES = r" ?[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)*| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]+|\n|[^\S \n]+| +"
+_CONTRACTION = re.compile("('|’)[a-z]".encode())
+_APOSTROPHES = {"'": re.compile(r"(?<=\w)'"), "’": re.compile(r"(?<=\w)’")}
 
 
 def spaced(content: str) -> str:
     """A message is encoded after a space, so a word has the same tokens wherever it stands."""
     return " " + content if content else ""
+
+
+def with_apostrophe(text: str, apostrophe: str) -> str:
+    """Keyboards differ in the one that they type, and people mean nothing by it."""
+    other = "’" if apostrophe == "'" else "'"
+    return _APOSTROPHES[other].sub(apostrophe, text) if other in text else text
 
 
 class Vocabulary:
@@ -40,12 +50,15 @@ class Vocabulary:
     @classmethod
     def learn(cls, texts: Iterable[str], size: int, roles: Sequence[str] = ROLES) -> Self:
         """Byte-pair merges over the texts, until there are `size` ids or no pairs."""
-        import rustbpe
+        from cubbylm.text.merges import learn_merges
 
-        trainer = rustbpe.Tokenizer()
-        trainer.train_from_iterator(texts, vocab_size=size - MARKS, pattern=_PIECES)
-        ranked = sorted(trainer.get_mergeable_ranks(), key=lambda pair: pair[1])
-        return cls([b""] * MARKS + list(dict.fromkeys(bytes(token) for token, _ in ranked)), roles)
+        return cls([b""] * MARKS + learn_merges(texts, size - MARKS, _PIECES), roles)
+
+    @functools.cached_property
+    def apostrophe(self) -> str:
+        """The commoner one in the training text, as it was merged first."""
+        merged = filter(None, map(_CONTRACTION.search, self.tokens))
+        return next((found[1].decode() for found in merged), "'")
 
     def __len__(self) -> int:
         return len(self.tokens)
