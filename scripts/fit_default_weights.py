@@ -39,7 +39,7 @@ def observations(path: Path) -> Iterator[fitting.Observations]:
     for counted, repeats, observed in SIZES:
         for _ in range(repeats):
             trainer = Trainer(take(documents, counted), ALL_ROUTES, lambda _: None)
-            reader, _ = trainer.count(trainer.stream.hidden)
+            reader, _ = trainer.count()
             yield fitting.observe(reader, trainer.vocabulary.encode_all(take(documents, observed)))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from cubbylm.corpus.documents import Parsed
 from cubbylm.errors import CubbyError
+from cubbylm.evaluation.ghosts import ghost_figures
 from cubbylm.evaluation.keystrokes import keystroke_savings
 from cubbylm.model import Model
 
@@ -37,4 +38,5 @@ def evaluate(
     model: Model, documents: Sequence[Parsed], cells: int | None = None
 ) -> dict[str, float]:
     figures = next_token(model, documents, cells)
-    return figures | {"keystroke_savings": keystroke_savings(model, documents)}
+    figures["keystroke_savings"] = keystroke_savings(model, documents)
+    return figures | ghost_figures(model, documents)

@@ -49,6 +49,8 @@ CONTEXTS = {
 CONTEXT_COUNT = len(CONTEXTS)
 NESTED = 5
 """The first contexts each extend the one before."""
+NOTHING, LAST_TOKEN = 0, 1
+"""The only contexts that know less than two tokens."""
 
 
 @inlined

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import regex
 
+from cubbylm.corpus import identifiers
+
 LONGEST_WORD = 80  # characters
 LETTER = r"[\p{L}\p{M}\p{N}\p{So}\p{Sk}\u200d--[`^]]"
 JOINER = r"(?:://|[-'’._@/+&,:])"
@@ -13,7 +15,7 @@ _JOINT = r"(?:://|[-'’._@/+&]|(?<=\d)[,:](?=\d))"
 WORD = regex.compile(rf"(?V1){LETTER}++(?:{_JOINT}{LETTER}++)*+")
 OPEN_WORD = regex.compile(rf"(?V1r)(?:{LETTER}+{_JOINT})*{LETTER}+{JOINER}?")
 """Matches backwards from the end of a draft: the word still being typed."""
-UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}]")
+UNSPACED = regex.compile(f"[{identifiers.UNSPACED}]")
 """A letter of a script that leaves no space between words."""
 
 _STOP_IN_LETTERS = regex.compile(r"(?<=\p{L}\p{M}*\p{L}\p{M}*)\.(?=([\p{L}\p{M}]+(?:['’]\p{L}+)?))")

@@ -7,7 +7,7 @@ from cubbylm.errors import CubbyError
 _BASE = 650_000_000  # Python, the compiler, and the held-out observations
 _PER_TEXT_BYTE = 6
 _PER_TOKEN = 7  # ids and flags, for as long as training lasts
-_PER_TOKEN_COUNTED = 16  # for each worker
+_PER_TOKEN_COUNTED = 17  # for each worker
 _PER_MODEL_BYTE = 3  # tallies are alive while their rows are written
 _LEAST_MODEL = 10_000_000
 

@@ -1,6 +1,7 @@
-"""The training text: kept compactly, stripped of private values, and laid out as one run of ids."""
+"""The training text: kept compactly, with its private parts marked, and laid out as ids."""
 
 import array
+import bisect
 import itertools
 import marshal
 import re
@@ -11,9 +12,10 @@ import numpy as np
 
 from cubbylm.compiled.jit import Array
 from cubbylm.corpus.documents import ROLES, Parsed, parse
-from cubbylm.corpus.private import PrivateWords
+from cubbylm.corpus.holders import PUBLIC
+from cubbylm.corpus.private import HIDDEN, RARE, Span, Withheld, withhold
 from cubbylm.errors import CubbyError
-from cubbylm.text.vocabulary import BOUNDARY, MARKS, Vocabulary, spaced
+from cubbylm.text.vocabulary import BOUNDARY, MARKS, SMALLEST, Vocabulary, spaced
 
 _VOCABULARY_SAMPLE = 24_000_000  # bytes; more changes few merges
 _SAMPLE_LINES = re.compile(r"(?s).{1,65536}+[^\n]{0,4096}+")
@@ -26,7 +28,12 @@ class Stream(NamedTuple):
     """Every document's ids, with one boundary mark between neighbours."""
 
     ids: Array
-    hidden: Array  # true for the tokens of private values
+    levels: Array  # by position: RARE, HIDDEN or 0
+    holders: Array  # by document: its conversation, or PUBLIC
+
+    def masked(self) -> Array:
+        """The ids with a stand-in, the NUL byte, for each hidden token."""
+        return np.where(self.levels == HIDDEN, np.uint16(MARKS), self.ids)
 
 
 class Corpus:
@@ -51,8 +58,8 @@ class Corpus:
         if not self._packed:
             raise CubbyError("there is no text to train on")
         self.roles = [role for role in ROLES if role in roles]
-        private = PrivateWords(() if keep_private else self)
-        self._private_spans = [private.spans(document) for document in self]
+        nothing = Withheld([PUBLIC] * len(self), [{}] * len(self))
+        self._holders, self._spans = nothing if keep_private else withhold(self)
 
     def __len__(self) -> int:
         return len(self._packed)
@@ -61,43 +68,62 @@ class Corpus:
         return (Parsed(*marshal.loads(packed)) for packed in self._packed)
 
     def learn_vocabulary(self, size: int) -> Vocabulary:
+        """Rare words help to shape the merges, but a token of one conversation's is dropped."""
         every = 1 + self.size // _VOCABULARY_SAMPLE
-        sample = itertools.islice(self.public_texts(), 0, None, every)
-        texts = (_LONG_RUN.sub(r"\1\2", text) for text in sample)
-        return Vocabulary.learn(texts, size, self.roles)
+        sample = sorted(itertools.islice(self._texts(HIDDEN), 0, None, every))
+        texts = [_LONG_RUN.sub(r"\1\2", text) for _, text in sample]
+        learned = Vocabulary.learn(texts, size, self.roles)
+        encoded = [text.encode() + b"\xff" for text in texts]
+        whole, ends = b"".join(encoded), list(itertools.accumulate(map(len, encoded)))
+
+        def is_shared(token: bytes) -> bool:
+            first, last = (bisect.bisect(ends, find(token)) for find in (whole.find, whole.rfind))
+            return sample[first][0] == PUBLIC or sample[first][0] != sample[last][0]
+
+        merged = filter(is_shared, learned.tokens[SMALLEST:])
+        return Vocabulary([*learned.tokens[:SMALLEST], *merged], self.roles)
 
     def public_texts(self) -> Iterator[str]:
         """The text without its private words, in pieces of a bounded size."""
-        for document, private in zip(self, self._private_spans, strict=True):
-            parts = []
-            for number, (_, content) in enumerate(document.messages):
-                text, start = spaced(content), 0
-                for private_start, private_end in private.get(number, ()):
-                    parts.append(text[start:private_start])
-                    start = private_end + 1
-                parts.append(text[start:])
-            yield from _SAMPLE_LINES.findall("\n".join(parts))
+        return (text for _, text in self._texts(RARE))
 
     def stream(self, vocabulary: Vocabulary) -> Stream:
-        ids, hidden = array.array("H", [BOUNDARY]), array.array("q")
-        for document, private in zip(self, self._private_spans, strict=True):
+        ids, levels = array.array("H", [BOUNDARY]), bytearray()
+        for document, spans in zip(self, self._spans, strict=True):
             for number, (role, content) in enumerate(document.messages):
                 ids.append(vocabulary.marks[role])
-                start = 0
-                text = spaced(content)
-                # A private word takes the space before it, so every cut falls between two tokens.
-                for private_start, private_end in private.get(number, ()):
-                    private_start += text[private_start] != " "
-                    ids.extend(vocabulary.encode_text(text[start:private_start]))
-                    first, start = len(ids), private_end + 1
-                    ids.extend(vocabulary.encode_text(text[private_start:start]))
-                    hidden.extend(range(first, len(ids)))
-                for part in _ENCODED_AT_ONCE.finditer(text, start):
-                    ids.extend(vocabulary.encode_text(part[0]))
+                for text, level in _stretches(content, spans.get(number, ())):
+                    first = len(ids)
+                    for part in _ENCODED_AT_ONCE.finditer(text):
+                        ids.fromlist(vocabulary.encode_text(part[0]))
+                    if level:
+                        levels += bytes(first - len(levels)) + bytes([level]) * (len(ids) - first)
             ids.append(BOUNDARY)
-        is_hidden = np.zeros(len(ids), bool)
-        is_hidden[np.frombuffer(hidden, np.int64)] = True
-        return Stream(np.frombuffer(ids, np.uint16), is_hidden)
+        levels += bytes(len(ids) - len(levels))
+        arrays = np.frombuffer(ids, np.uint16), np.frombuffer(levels, np.uint8)
+        return Stream(*arrays, np.array(self._holders, np.int64))
+
+    def _texts(self, left_out: int) -> Iterator[tuple[int, str]]:
+        """The text below a level, in pieces of a bounded size, each with its holder."""
+        for document, holder, spans in zip(self, self._holders, self._spans, strict=True):
+            parts = [
+                text
+                for number, (_, content) in enumerate(document.messages)
+                for text, level in _stretches(content, spans.get(number, ()))
+                if level < left_out
+            ]
+            yield from ((holder, piece) for piece in _SAMPLE_LINES.findall("\n".join(parts)))
+
+
+def _stretches(content: str, spans: Iterable[Span]) -> Iterator[tuple[str, int]]:
+    """The message as it is encoded, cut where its level changes."""
+    text, start = spaced(content), 0
+    for first, last, level in spans:
+        first += text[first] != " "  # a word takes the space before it, as its first token does
+        yield text[start:first], 0
+        start = last + 1
+        yield text[first:start], level
+    yield text[start:], 0
 
 
 def too_large(most_bytes: int) -> CubbyError:
@@ -105,8 +131,3 @@ def too_large(most_bytes: int) -> CubbyError:
         f"the text is over {most_bytes / 1e6:,.0f} MB, the most that fits the memory budget;"
         " raise --memory or train on less"
     )
-
-
-def public_ids(stream: Stream) -> Array:
-    """The ids with a stand-in, the NUL byte, for each private token."""
-    return np.where(stream.hidden, np.uint16(MARKS), stream.ids)

@@ -9,6 +9,7 @@ from cubbylm.board.admission import Board
 from cubbylm.board.placements import named_table
 from cubbylm.board.table import Table
 from cubbylm.compiled.jit import Array, frozen
+from cubbylm.corpus.private import HIDDEN
 from cubbylm.errors import CubbyError
 from cubbylm.parts import Controls, Parts
 from cubbylm.pointer.registry import Registry
@@ -23,8 +24,8 @@ from cubbylm.text.lexicon import MOST_WORDS, Lexicon
 from cubbylm.text.traits import spelling_of
 from cubbylm.training import budget, fitting
 from cubbylm.training.classes import learn_traits
-from cubbylm.training.corpus import Corpus, public_ids
-from cubbylm.training.counting import KEY_SHIFT, Text, tallies
+from cubbylm.training.corpus import Corpus
+from cubbylm.training.counting import KEY_SHIFT, Tally, Text, tallies
 from cubbylm.training.held_out import hold_out
 from cubbylm.training.packing import least_bytes, pack, sealed
 from cubbylm.training.refit import centre_on, refit
@@ -56,7 +57,7 @@ class Trainer:
             "documents": len(corpus),
             "chats": corpus.chats,
             "tokens": len(self.stream.ids),
-            "private_tokens": int(self.stream.hidden.sum()),
+            "private_tokens": int(np.count_nonzero(self.stream.levels)),
             "roles": corpus.roles,
             "seed": int(settings.seed),
             "cells": int(settings.cells),
@@ -66,8 +67,8 @@ class Trainer:
         del corpus
 
         progress("Placing tokens")
-        self.ids = public_ids(self.stream)
-        shown = ~self.stream.hidden[1:] & ~self.stream.hidden[:-1]
+        self.ids = self.stream.masked()
+        shown = (self.stream.levels[1:] | self.stream.levels[:-1]) == 0
         self.bigrams = Bigrams.of(self.ids[:-1][shown], self.ids[1:][shown], len(self.vocabulary))
         self.traits = learn_traits(self.vocabulary, self.bigrams)
         self.registry = Registry.of(self.vocabulary.fold(), self.bigrams.frequencies())
@@ -75,13 +76,17 @@ class Trainer:
         first = "predecessor" if settings.placement == "refit" else settings.placement
         self.table: Table = named_table(first, self.bigrams, settings.shape, settings.seed)
 
-    def count(self, skipped: Array) -> tuple[Reader, Rows]:
-        """A reader of all the tokens not skipped, and its rows in writable form."""
+    def count(self, held_out: Array | bool = False) -> tuple[Reader, Rows]:
+        """A reader of all the tokens not held out, and its rows in writable form."""
         board = Board.of(self.table)
         seats = len(board.tokens)
         count_bits = KEY_SHIFT - (seats - 1).bit_length()
-        text = Text(self.ids, skipped, self.traits, self.registry.atoms, board.seats, count_bits)
-        rows = pack(tallies(text, self.budget.workers), seats, self._row_bytes(board))
+        _, levels, holders = self.stream
+        tables = self.traits, self.registry.atoms, board.seats
+        text = Text(self.ids, (levels == HIDDEN) | held_out, levels, holders, *tables, count_bits)
+        self.notes["private_successors"] = 0
+        counted = map(self._noted, tallies(text, self.budget.workers))
+        rows = pack(counted, seats, self._row_bytes(board))
         centre_on(rows, board, self.table)
         return self._reader(board, rows), rows
 
@@ -89,7 +94,7 @@ class Trainer:
         """Fit the weights, then the placement, on text held out from a first count."""
         held = hold_out(self.stream.ids, self.settings.seed)
         self.progress("Counting")
-        reader, rows = self.count(self.stream.hidden | held.mask)
+        reader, rows = self.count(held.mask)
         self.progress("Fitting weights")
         seen = fitting.observe(reader, held.ids)
         floats = fitting.fit(seen, self.weights)
@@ -107,7 +112,11 @@ class Trainer:
 
     def finish(self) -> Parts:
         self.progress("Counting everything")
-        return self._parts(self.count(self.stream.hidden)[0])
+        return self._parts(self.count()[0])
+
+    def _noted(self, tally: Tally) -> Tally:
+        self.notes["private_successors"] += tally.withheld
+        return tally
 
     def _reader(self, board: Board, rows: Rows) -> Reader:
         routes = route_bits(self.settings.routes)

@@ -1,0 +1,84 @@
+"""Find identifiers by their shape: phone numbers, addresses on the net, keys and codes."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}"
+"""The letters of scripts that leave no space between words."""
+
+_WORD = re.compile(r"[^\s。、，！？：；「」]+")
+_HINT = re.compile(r"[\d@]|://|www\.|[a-z][A-Z]")
+_NUMBER = re.compile(r"[+(]{0,2}\d++(?:[ \u00a0\u202f().\-\u2010-\u2013/]{1,2}\d++)*+")
+_CHUNK = regex.compile(rf"""(?V1)[^\s"“”«»<>()\[\]{{}},;|、。，：「」{UNSPACED}]++""")
+_MEASURE = re.compile(
+    r"\W?[\d:.\-/]{1,6}[^\W\d]{1,2}|\d{1,3}(?:-[a-z]+)+|\d{1,2}[a-z]+"
+)  # 3rd, 2-day
+_ON_THE_NET = re.compile(r"\w@\w|://|^www\.")
+_HUMP = re.compile(r"[a-z][A-Z]")
+_NOT_DIGIT = re.compile(r"\D")
+_EDGES = "\"'`“”‘’„«»()[]{}<>.,;:!?¿¡*…-–—"
+_LONG_RUN = re.compile(r"\d{5}")
+_PHONE_DIGITS = 7
+_TELLING_DIGITS = 9  # so that a number is the same with and without its country's code
+_SHORTEST_CODE = 4
+_HUMPS_IN_A_KEY = 4
+
+
+class Value(NamedTuple):
+    """A span of a message that may be private."""
+
+    start: int
+    end: int
+    key: str  # the same however the value is spaced or cased
+    is_sure: bool  # or else it only stands where a secret might
+
+
+def words_in(text: str) -> Iterator[str]:
+    """What stands between spaces, in lower case, without the marks around it."""
+    chunks = text.lower().split() if text.isascii() else _WORD.findall(text.lower())
+    return map(str.strip, chunks, itertools.repeat(_EDGES))
+
+
+def placed_words(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
+    """The same words, each after its offsets."""
+    for chunk in _WORD.finditer(text, start, end):
+        bare = chunk[0].strip(_EDGES)
+        first = chunk.start() + chunk[0].find(bare)
+        yield first, first + len(bare), bare.lower()
+
+
+def identifiers(text: str) -> Iterator[Value]:
+    if not _HINT.search(text):
+        return
+    for start, end in _hinted(text):
+        for chunk in _CHUNK.finditer(text, start, end):
+            bare = chunk[0].strip(_EDGES)
+            if _is_code(bare):
+                at = text.index(bare, chunk.start())
+                yield Value(at, at + len(bare), bare.casefold(), is_sure=True)
+    for number in _NUMBER.finditer(text):
+        digits = _NOT_DIGIT.sub("", number[0])
+        if len(digits) >= _PHONE_DIGITS or _LONG_RUN.search(number[0]):
+            yield Value(*number.span(), digits[-_TELLING_DIGITS:], is_sure=True)
+
+
+def _hinted(text: str) -> Iterator[tuple[int, int]]:
+    """The stretches between spaces that are worth a closer look."""
+    end = 0
+    while hint := _HINT.search(text, end):
+        start, space = text.rfind(" ", end, hint.start()) + 1, text.find(" ", hint.end())
+        end = len(text) if space < 0 else space
+        yield start, end
+
+
+def _is_code(chunk: str) -> bool:
+    if len(chunk) < _SHORTEST_CODE:
+        return False
+    if _ON_THE_NET.search(chunk) or len(_HUMP.findall(chunk)) >= _HUMPS_IN_A_KEY:
+        return True
+    is_mixed = any(map(str.isdigit, chunk)) and any(map(str.isalpha, chunk))
+    return is_mixed and not _MEASURE.fullmatch(chunk)
