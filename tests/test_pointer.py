@@ -85,4 +85,4 @@ def test_a_source_is_copied_up_to_the_window_and_no_further(model):
 def test_each_route_makes_a_repeat_cheaper(chats, route):
     text = "the zebu quaffed a jorum of wassail, " * 3
     with_route, without = (cubbylm.train(chats[:30], routes=each) for each in ([route], []))
-    assert with_route.score(text).bits < 0.9 * without.score(text).bits
+    assert with_route.score(text, copy=True).bits < 0.9 * without.score(text, copy=True).bits

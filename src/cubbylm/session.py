@@ -33,7 +33,7 @@ from cubbylm.results import Admitted, Evidence, Ghost, Reply, Suggestion, Token
 from cubbylm.text.drafts import Draft
 from cubbylm.text.vocabulary import MARKS, SPEAKER_MARKS, with_apostrophe
 
-CONFIDENCE = 0.75
+CONFIDENCE = 0.8
 MOST_SUGGESTIONS = 100
 MOST_TOKENS = 1_000_000
 _LONGEST_REPLY = 40  # tokens

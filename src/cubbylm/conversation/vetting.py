@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from cubbylm.conversation.recalling import SlotPointer
 from cubbylm.conversation.suggesting import CERTAIN
@@ -13,7 +14,8 @@ from cubbylm.text.words import WORD
 _DIGIT = re.compile(r"\d")
 _WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 _LAST_CLAUSE = re.compile(r"(?s)(?:.*(?:[.!?,;]\s|\n|\s(?:and|but|so|that)\s))?(.*)")
-_LIKELY = CERTAIN // 3
+_LIKELY, _PLAUSIBLE = CERTAIN // 3, CERTAIN // 16
+_SHORT_NUMBER = 5  # characters: a count, a day or a time, which is checked at a glance
 _LONGEST_NAME = 3  # words; of a longer value, only the names and numbers tell it apart
 _CONTEXT = 200  # characters
 
@@ -56,7 +58,8 @@ class Vetter:
 
     def _is_written(self, before: str, number: str, chance: int) -> bool:
         """Here; or in the training text, if it is more than one guess among many."""
-        if number in self._numbers or (chance >= _LIKELY and self._parts.knows(number)):
+        least = _LIKELY if len(number) > _SHORT_NUMBER else _PLAUSIBLE
+        if number in self._numbers or (chance >= least and self._parts.knows(number)):
             return True
         return number in before and number in WORD.findall(before)
 
@@ -79,6 +82,11 @@ def _fills_another_slot(slots: SlotPointer, role: str, before: str, facts: list[
         if answers:
             return not any(answer.fact.value.lower() in values for answer in answers)
         clause = _LAST_CLAUSE.match(before[:start], max(start - _CONTEXT, 0))
-        named = {word.atom for word in read_words(clause[1] if clause else "", role)} - {""}
-        return not any(named <= set(fact.slot) for fact in facts)
+        named = _names(word.atom for word in read_words(clause[1] if clause else "", role))
+        return not any(named <= _names(fact.slot) for fact in facts)
     return False
+
+
+def _names(atoms: Iterable[str]) -> set[str]:
+    """ "My" and "your" are alike here, as a caller may not say who is typing."""
+    return {atom[0] if atom[0] == "@" else atom for atom in atoms if atom}
