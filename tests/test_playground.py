@@ -1,61 +1,224 @@
-"""The page, in headless Chromium."""
+"""The page, in headless Chromium at a phone's width."""
 
-import shutil
+import contextlib
+import itertools
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+from tests.browsing import chromium, compose, tab
+from tests.conftest import serving
+
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium, which .ci/run installs")
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+    with chromium() as browser:
+        yield browser
+
+
+@contextlib.contextmanager
+def playground(browser, address):
+    with tab(browser, address) as page:
+        page.goto(address)
+        expect(page.locator("#board .opened")).not_to_have_count(0)
+        yield page
 
 
 @pytest.fixture
 def page(browser, server):
-    page, problems = browser.new_page(viewport={"width": 360, "height": 740}), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("request", lambda each: each.url.startswith(server) or problems.append(each.url))
-    page.goto(server)
-    expect(page.locator(".suggestion")).to_have_count(3)
-    yield page
-    assert problems == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.close()
+    with playground(browser, server) as page:
+        yield page
+        expect(page.locator("#problem")).to_be_hidden()
 
 
 def send(page, text):
     count = page.locator(".message").count()
-    page.keyboard.type(text)
+    page.fill("#draft", text)
     page.keyboard.press("Enter")
     expect(page.locator(".message")).to_have_count(count + 2)
     return page.locator(".message").last
 
 
+def forget_button(page, words):
+    return page.locator("#facts li", has_text=words).get_by_role("button")
+
+
+def expect_values(page, *values):
+    expect(page.locator("#facts b")).to_have_text(values)
+
+
+def stored(page):
+    return page.evaluate("JSON.stringify([sessionStorage, localStorage, document.cookie])")
+
+
+def offer(page, completion, *words):
+    """Answer for the model, where a test needs certain words."""
+
+    def answer(route):
+        start = route.request.post_data_json["text"].rfind(" ") + 1
+        rest = {"start": start, "probability": 0.3, "cell": 0, "votes": {"contexts": 1}}
+        suggestions = [{"text": word, **rest} for word in words]
+        route.fulfill(json={"completion": completion, "suggestions": suggestions, "cells": [0]})
+
+    page.route("**/v1/suggest", answer)
+
+
 def test_a_fact_is_typed_suggested_asked_for_and_forgotten(page):
     send(page, "😀 Ana's locker is 47 and Ben's is 52.")
-    expect(page.locator("#facts li")).to_contain_text(["ana × locker → 47", "ben × locker → 52"])
+    expect_values(page, "47", "52")
 
     page.keyboard.type("Ana's locker is ")
-    expect(page.locator("#ghost")).to_have_text("47")
+    expect(page.locator(".ghost")).to_have_text("47")
     expect(page.locator("mark.slot")).to_have_text("47")
     expect(page.locator("#board .opened")).to_have_count(8)
     page.keyboard.press("Tab")
     expect(page.locator("#draft")).to_have_value("Ana's locker is 47 ")
     expect(page.locator("#saved")).to_contain_text("2 keystrokes saved")
 
-    page.fill("#draft", "")
     expect(send(page, "Which locker is Ben's?")).to_have_text("52")
-    page.get_by_label("Forget ben × locker").press("Enter")
+    forget_button(page, "52").press("Enter")
     expect(page.locator("#messages")).not_to_contain_text("52")
-    page.focus("#draft")
     expect(send(page, "Which locker is Ben's?")).to_have_text("I don't know.")
+
+
+def test_forget_takes_that_fact_alone_after_a_restart(browser, model_path):
+    with contextlib.ExitStack() as first:
+        address, _ = first.enter_context(serving(model_path))
+        with playground(browser, address) as page:
+            send(page, "My locker is 12.")
+            forget_button(page, "12").click()
+            expect_values(page)
+            for text in ("Ana's room is 47.", "Ben's room is 47.", "My seat is 83."):
+                send(page, text)
+            first.close()
+            with serving(model_path, "--port", address.rpartition(":")[2]):
+                forget_button(page, "Ben").click()
+                expect_values(page, "47", "83")
+                expect(page.locator("#facts li").first).to_contain_text("Ana")
+                expect(page.locator("#problem")).to_be_hidden()
+                assert "Ben's" not in stored(page)
+
+
+def test_a_double_click_forgets_one_fact(page):
+    send(page, "My locker is 12. My seat is 83.")
+    forget_button(page, "12").hover()
+    for count in (1, 2):  # the second lands when the next row has moved up
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect_values(page, "83")
+    expect(send(page, "What is my seat?")).to_have_text("83")
+
+
+@pytest.mark.parametrize("answered", [1, 2], ids=["before the deletion", "after it"])
+def test_a_forget_that_is_cut_short_is_finished_after_a_reload(page, answered):
+    send(page, "My locker is 4711. My seat is 83.")
+    requests = itertools.count()
+
+    def cut(route):
+        route.continue_() if next(requests) < answered else route.abort()
+
+    page.route("**/v1/sessions/**", cut)
+    forget_button(page, "4711").click()
+    expect(page.locator("#problem")).to_have_text("The server cannot be reached.")
+    page.unroute("**/v1/sessions/**")
+    page.reload()
+    expect_values(page, "83")
+    assert "4711" not in stored(page) + page.inner_text("#chat")
+
+
+def test_the_conversation_lasts_until_it_is_cleared_and_leaves_no_session(page, server):
+    opened = set()
+    page.on("request", lambda each: each.method == "GET" and opened.add(each.url))
+    send(page, "My locker is 4711. My seat is 83.")
+    page.reload()
+    expect_values(page, "4711", "83")
+    page.get_by_role("link", name="API").click()
+    page.wait_for_url("**/docs")
+    page.go_back()
+    expect_values(page, "4711", "83")
+    expect(send(page, "What is my locker?")).to_have_text("4711")
+
+    page.get_by_role("button", name="Clear").click()
+    expect(page.locator("#invitation")).to_be_visible()
+    expect_values(page)
+    assert "4711" not in stored(page)
+    sessions = [url for url in opened if url.startswith(f"{server}/v1/sessions/")]
+    assert len(sessions) == 3
+    for url in sessions:  # a page closes its session without waiting for the answer
+        assert any(page.request.get(url).status == 404 for _ in range(500))
+
+
+def test_an_answer_is_forgotten_with_its_fact_after_a_reload(page):
+    send(page, "My address is 14 Larkspur Lane.")
+    send(page, "My seat is 83.")
+    for question in ("Where do I live?", "What is my address?"):
+        expect(send(page, question)).to_have_text("14 Larkspur Lane")
+    page.reload()
+    forget_button(page, "Larkspur").click()
+    expect_values(page, "83")
+    assert "Larkspur" not in stored(page) + page.inner_text("#chat")
+
+
+def test_the_page_says_when_it_cannot_keep_the_conversation(page):
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full'); }; }")
+    send(page, "My locker is 12.")
+    expect(page.locator("#kept")).to_contain_text("A reload will lose it")
+
+
+def test_facts_are_in_words_and_forgotten_text_has_a_label(page):
+    send(page, "😀 My favourite   colour is green. My delivery address is 14 Larkspur Lane.")
+    expect(page.locator("#facts li")).to_contain_text(["favourite", "delivery address"])
+    expect(page.locator(".forgotten")).to_have_count(0)
+    forget_button(page, "Larkspur").click()
+    expect_values(page, "green")
+    page.reload()
+    expect_values(page, "green")
+    expect(page.locator(".message").first).to_have_text(
+        "😀 My favourite colour is green. forgotten"
+    )
+    assert "Larkspur" not in stored(page)
+    page.press("#draft", "Control+z")
+    expect(page.locator("#draft")).to_have_value("")
+
+
+def test_typed_spaces_are_sent_as_typed(page):
+    page.keyboard.type("I use .NET, a != b. Ça va ?\n")
+    expect(page.locator(".message").first).to_have_text("I use .NET, a != b. Ça va ?")
+
+
+@pytest.mark.parametrize("ending", [".", ".\n", "\n"])
+def test_keys_saved_are_shown(page, ending):
+    offer(page, "ke to")
+    page.keyboard.type("I would li")
+    page.keyboard.press("Tab")
+    expect(page.locator("#draft")).to_have_value("I would like to ")
+    page.keyboard.type(ending)
+    expect(page.locator("#saved")).to_contain_text("4 keystrokes saved")
+
+
+def test_three_long_words_can_be_read_on_a_phone(page):
+    words = ["international", "interesting", "interchangeability"]
+    offer(page, "", *words)
+    page.keyboard.type("inter")
+    expect(page.locator(".suggestion b")).to_have_text(words)
+    for word in page.locator(".suggestion b").all():
+        expect(word).to_be_in_viewport(ratio=1)
+        assert word.evaluate("b => b.scrollWidth <= b.clientWidth && b.clientHeight < 30")
+
+
+def test_a_long_paste_scrolls_inside_the_box(page):
+    page.keyboard.insert_text("I would like to return the kettle. " * 200)
+    page.keyboard.type("I would")
+    assert page.evaluate("draft.scrollTop") > 0
+    expect(page.locator("#send")).to_be_in_viewport()
+
+
+def test_the_enter_that_ends_a_composition_sends_nothing(page):
+    compose(page, "とうきょう")
+    page.dispatch_event("#draft", "keydown", {"key": "Enter", "isComposing": True})
+    expect(page.locator("#draft")).to_have_value("とうきょう")
 
 
 def test_typed_markup_stays_text(page):

@@ -1,9 +1,9 @@
 import { drawBoard } from "./board.js";
-import { refresh } from "./composer.js";
+import { startComposer } from "./composer.js";
 import { byId } from "./page.js";
 import { score } from "./score.js";
 
-const start = () => drawBoard().then(refresh).then(score);
+const start = () => drawBoard().then(startComposer).then(score);
 
 for (const chosen of ["chat", "score"]) {
   byId(`show-${chosen}`).onclick = () => {

@@ -11,23 +11,34 @@ export function element(tag, properties, ...children) {
 // The server counts code points, and a string counts UTF-16 units.
 export const slice = (text, start, end) => [...text].slice(start, end).join("");
 
+// A request that failed. `status` is missing if the server was not reached.
+class Failure extends Error {}
+
 export async function call(method, path, body) {
   const response = await fetch(`v1/${path}`, {
     method,
     headers: { "Content-Type": "application/json", Authorization: `Bearer ${byId("key").value}` },
     body: JSON.stringify(body),
     keepalive: method === "DELETE",
+  }).catch(() => {
+    throw new Failure("The server cannot be reached.");
   });
-  byId("key-form").hidden = response.status !== 401;
-  if (response.status === 204) return null;
+  const { ok, status } = response;
+  byId("key-form").hidden = status !== 401;
+  if (status === 204) return null;
   const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.error.message), { status: response.status });
+  if (!ok) throw Object.assign(new Failure(answer.error.message), { status });
   byId("problem").hidden = true;
   return answer;
 }
 
-addEventListener("unhandledrejection", ({ reason }) => {
-  const isUnreachable = reason instanceof TypeError;
-  byId("problem").textContent = isUnreachable ? "The server cannot be reached." : reason.message;
+function showFailure(event) {
+  const error = event.reason ?? event.error;
+  if (!(error instanceof Failure)) return;
+  event.preventDefault();
+  byId("problem").textContent = error.message;
   byId("problem").hidden = false;
-});
+}
+
+addEventListener("unhandledrejection", showFailure);
+addEventListener("error", showFailure);
