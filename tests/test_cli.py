@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from cubbylm.cli.terminal import printable
+from cubbylm.memory.ranker import SHIPPED
+
 
 def python(code, **environment):
     return subprocess.run(
@@ -32,9 +35,34 @@ def test_eval_reports_the_controls(cli, model_path, chat_files):
     figures = cli("eval", model_path, chat_files[1], "--json").json()
     assert figures["top3"] >= figures["top1"] > figures["successor_table_top1"]
     assert figures["keystroke_savings"] > 0.5
-    scored = cli("score", model_path, chat_files[1], "--json").json()
+    scored = cli("score", model_path, chat_files[1], "--copy", "--json").json()
     assert figures["bits_per_byte"] == pytest.approx(scored["bits_per_byte"])
-    assert "fixed list of 128" in cli("eval", model_path, chat_files[1]).out
+    printed = cli("eval", model_path, chat_files[1]).out
+    assert "fixed list of 128" in printed
+    assert f"ghost text right {figures['ghost_right']:.1%}" in " ".join(printed.split())
+
+
+def test_repetition_is_cheap_only_with_copy(cli, model_path):
+    plain, copied = (
+        cli("score", model_path, "-", "--json", *flag, stdin=b"zxq vbk wjf " * 50).json()["bits"]
+        for flag in ([], ["--copy"])
+    )
+    assert copied < plain / 2
+
+
+def test_complete_takes_a_temperature(cli, model, model_path):
+    hot = cli("complete", model_path, "Hello", "--seed", 1, "--temperature", 2).out
+    assert hot == printable(model.complete("Hello", seed=1, temperature=2)) + "\n"
+    assert hot != cli("complete", model_path, "Hello", "--seed", 1).out
+
+
+def test_train_says_what_privacy_withheld(cli, tmp_path):
+    chat = b'[{"role": "user", "content": "My lamp has been broken since last Tuesday."}]'
+    words = "train", "-", "-o", tmp_path / "model", "--json"
+    outcome = cli(*words, stdin=chat)
+    assert "withheld {private_tokens} of {tokens} tokens".format(**outcome.json()) in outcome.err
+    assert "--keep-private" in outcome.err
+    assert "withheld" not in cli(*words, "--keep-private", stdin=chat).err
 
 
 def test_score_gives_one_result_for_each_line(cli, model, model_path):
@@ -44,15 +72,15 @@ def test_score_gives_one_result_for_each_line(cli, model, model_path):
     assert bits == [model.score(line).bits for line in lines]
 
 
-def test_bad_input_gets_one_line_and_leaves_the_model(cli, tmp_path):
+def test_bad_input_gets_one_line_and_leaves_the_model(cli, model_path, tmp_path):
     old, text = tmp_path / "old.cubby", tmp_path / "chats.jsonl"
-    old.write_bytes(b"old")
+    old.write_bytes(model_path.read_bytes())
     text.write_text('{"text": "fine"}\n{"text": broken}\n')
     assert "chats.jsonl, line 2" in cli("train", text, "-o", old).refusal()
     assert "missing.txt" in cli("train", tmp_path / "missing.txt", "-o", old).refusal()
     assert "no folder" in cli("train", text, "-o", tmp_path / "a/b").refusal()
     assert "not a CubbyLM model" in cli("suggest", text, "a").refusal()
-    assert old.read_bytes() == b"old"
+    assert old.read_bytes() == model_path.read_bytes()
 
 
 @pytest.mark.parametrize("source", ["notes.txt", "link.txt", "."])
@@ -61,6 +89,23 @@ def test_the_output_never_overwrites_an_input(cli, tmp_path, source):
     (tmp_path / "link.txt").symlink_to(tmp_path / "notes.txt")
     assert "inputs" in cli("train", tmp_path / source, "-o", tmp_path / "notes.txt").refusal()
     assert (tmp_path / "notes.txt").read_text() == "My only copy."
+
+
+def test_an_output_replaces_only_its_own_kind(cli, model_path, tmp_path):
+    first, second, empty = (tmp_path / name for name in ("a.jsonl", "b.jsonl", "empty"))
+    for path in (first, second):
+        path.write_text('{"text": "My only copy."}')
+    assert "only a model" in cli("train", "-o", first, second).refusal()
+    assert "only a ranker" in cli("teach", "-o", first, second).refusal()
+    assert "only a ranker" in cli("teach", "-o", model_path).refusal()
+    assert "only a table" in cli("lab", "census", "prime-zeta", "--export", first).refusal()
+    assert first.read_text() == second.read_text()
+    empty.touch()
+    assert cli("train", first, "-o", empty).status == 0
+    assert cli("train", first, second, "-o", empty, "--json").json()["documents"] == 2
+    # A ranker may be replaced, so the refusal is of the rows.
+    empty.write_bytes(SHIPPED.read_bytes())
+    assert "a recall row has" in cli("teach", "-o", empty, first).refusal()
 
 
 def test_control_characters_never_reach_the_terminal(cli, tmp_path):

@@ -10,7 +10,7 @@ import cubbylm
 from cubbylm import CubbyError
 from cubbylm.corpus import decoding, files
 from cubbylm.corpus.files import Files
-from cubbylm.corpus.sheets import Columns
+from cubbylm.corpus.rows import Columns
 
 PROSE = "Café prices rose 5 € — “oh”, said Zoë.\n\nShe didn’t mind.\n"
 CHAT = [("user", "Hi, it’s “late”;\nsorry, café"), ("assistant", "No problem")]
@@ -105,6 +105,54 @@ def test_a_file_from_windows_gives_the_same_model(cli, tmp_path):
     assert (tmp_path / "clean").read_bytes() == (tmp_path / "notepad").read_bytes()
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Dobrý den, chtěl bych vrátit konvici.\nDěkuji, přeji hezký den.", "cp1250"),
+        ("It’s “fine” – 5 €.", "cp1252"),
+        ("Привет, как дела? Сегодня тепло.", "cp1251"),
+        ("今日は天気がいいですね。明日は雨です。", "cp932"),
+        (PROSE.strip(), "utf-16-le"),
+    ],
+)
+def test_the_encoding_is_detected(read, text, encoding):
+    assert read(text.encode(encoding)) == [[("user", text)]]
+
+
+def test_the_encoding_can_be_named(cli, tmp_path):
+    (tmp_path / "dos.txt").write_bytes("Grüße aus München".encode("cp850"))
+    cli("train", tmp_path / "dos.txt", "-o", tmp_path / "named", "--encoding", "cp850")
+    cubbylm.train(tmp_path / "dos.txt", encoding="cp850").save(tmp_path / "keyword")
+    cubbylm.train(["Grüße aus München"]).save(tmp_path / "clean")
+    assert len({(tmp_path / name).read_bytes() for name in ("named", "keyword", "clean")}) == 1
+    for command in ("score", "eval"):
+        words = command, tmp_path / "clean", tmp_path / "dos.txt", "--encoding"
+        assert "line 1: character 3 is not in utf-8" in cli(*words, "utf8").refusal()
+        assert "'base64' is not an encoding" in cli(*words, "base64").refusal()
+
+
+def test_a_stray_byte_is_named_with_its_line(tmp_path):
+    (tmp_path / "good.txt").write_text("The shop opens at nine.")
+    (tmp_path / "bad.txt").write_bytes("You’ll get a mail.\n".encode() * 200 + b"The caf\xe9.\n")
+    with pytest.raises(CubbyError, match=r"bad\.txt, line 201: character 8 is not in utf-8"):
+        list(Files([tmp_path]))
+
+
+def test_half_an_emoji_is_dropped(read):
+    line = r'{"text": "a\ud83d b\ud83d\ude00 \\ud83d \uDE00c"}'
+    assert read(line) == [[("user", "a b😀 \\ud83d c")]]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [['"Hello" she said', "Hi"], ['"Open', "Between", 'It is 5"'], ['"Never closed', "Hi"]],
+)
+@pytest.mark.parametrize("row", ["{}\n", "1\t{}\n", "{}\t1\n"])
+def test_a_quote_in_a_tsv_is_only_text(read, texts, row):
+    content = "".join(map(row.format, ["said", *texts]))
+    assert read(content, "a.tsv", columns=Columns("said")) == [[("user", each)] for each in texts]
+
+
 def test_json_in_its_usual_shapes(read):
     parts = [{"type": "text", "text": "Look"}, {"type": "image_url", "image_url": {}}]
     chat = [
@@ -164,10 +212,12 @@ def test_an_ambiguous_sheet_names_the_cause(sheet, content, cause):
         (bytes(range(256)) * 9, "file.txt is not text"),
         (gzip.compress(PROSE.encode())[:-9], "cut-off gzip"),
         (b'{"text": "a"}\n\n{"text": }\n', "file.txt, line 3: not valid JSON"),
-        (b'{"body": "a"}\n', "line 1: .* has 'body'"),
+        (b'{"said": "a"}\n', "line 1: .* has 'said'"),
         (b'{"text": ' + b"[" * 100_000, "nested over 200"),
+        (b'// exported today\n[{"role": "user", "text": "a"}]', "JSON below a comment"),
+        (b"PK\3\4\x14\0", "zip archive"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_file_is_named(read, content, cause):
     with pytest.raises(CubbyError, match=cause):
@@ -184,7 +234,7 @@ def test_input_past_a_limit_is_refused(read, monkeypatch):
     assert len(read("short\n" * 200, lines=True)) == 200
 
 
-def test_a_folder_skips_and_counts_what_is_not_text(cli, tmp_path):
+def test_a_folder_skips_and_names_what_is_not_text(cli, tmp_path):
     (tmp_path / "docs/deep").mkdir(parents=True)
     contents = {
         "a.txt": b"One.",
@@ -196,6 +246,13 @@ def test_a_folder_skips_and_counts_what_is_not_text(cli, tmp_path):
         (tmp_path / "docs" / name).write_bytes(content)
     info = cli("train", tmp_path / "docs", "-o", tmp_path / "model", "--json").json()
     assert (info["documents"], info["skipped_files"]) == (2, 1)
+    reasons = [f"{tmp_path}/docs/.hid is hidden", f"{tmp_path}/docs/c.png is not text"]
+    assert [each["reason"] for each in info["skipped"]] == reasons
+    printed = cli("train", tmp_path / "docs", "-o", tmp_path / "model").err
+    assert all(reason in printed for reason in reasons)
+    with pytest.warns(UserWarning, match="skipped") as caught:
+        cubbylm.train(tmp_path / "docs")
+    assert [str(each.message) for each in caught] == [f"skipped: {each}" for each in reasons]
 
 
 def test_text_past_the_memory_budget_is_refused_as_it_is_read():

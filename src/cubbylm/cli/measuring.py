@@ -16,6 +16,7 @@ def evaluate(
     column: options.Column = None,
     role_column: options.RoleColumn = None,
     group_column: options.GroupColumn = None,
+    encoding: options.Encoding = None,
     ranker: options.Ranker = None,
     json: options.Json = False,
 ) -> None:
@@ -24,10 +25,10 @@ def evaluate(
     from cubbylm.evaluation.recall import is_panel
 
     loaded = options.open_model(model)
-    if all(map(is_panel, paths)):
-        _grade(paths, ranker, json)
+    if all(is_panel(path, encoding) for path in paths):
+        _grade(paths, encoding, ranker, json)
         return
-    files = options.open_files(paths, lines, column, role_column, group_column)
+    files = options.open_files(paths, lines, column, role_column, group_column, encoding=encoding)
     with terminal.progress() as progress:
         progress("Measuring")
         figures = evaluate(loaded, list(files), cells)
@@ -43,15 +44,18 @@ def evaluate(
         ("top-3", rate["top3"], ""),
         ("reach", rate["reach"], f"fixed list of 128 {rate['fixed_list_reach']}"),
         ("keystroke savings", rate["keystroke_savings"], "with three suggestions"),
+        ("ghost text shown", rate["ghost_shown"], "of keystrokes"),
+        ("ghost text right", rate["ghost_right"], "of those shown"),
+        ("ghost text savings", rate["ghost_savings"], "of characters"),
     ])  # fmt: skip
 
 
-def _grade(paths: list[Path], ranker_path: Path | None, json: bool) -> None:
+def _grade(paths: list[Path], encoding: str | None, ranker_path: Path | None, json: bool) -> None:
     from cubbylm.evaluation.recall import COUNTS, grade, read_rows
     from cubbylm.memory.ranker import Ranker
 
     ranker = Ranker.read(ranker_path) if ranker_path else None
-    rows = (row for path in paths for row in read_rows(path))
+    rows = (row for path in paths for row in read_rows(path, encoding))
     counts = grade(rows, lambda row: row.recalled(ranker))
     if json:
         terminal.say_json({**counts.pop("all"), "kinds": counts})

@@ -1,9 +1,8 @@
 """Arguments that several commands share."""
 
-import os
-import sys
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -20,9 +19,12 @@ Paths = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Lines = Annotated[bool, Option("--lines", help="Each line of a plain file is a document.")]
-Column = Annotated[str | None, Option(help="The column of a CSV or TSV that holds the text.")]
+Column = Annotated[str | None, Option(help="The column, or JSON key, that holds the text.")]
 RoleColumn = Annotated[str | None, Option(help="The column that says who wrote each row.")]
 GroupColumn = Annotated[str | None, Option(help="The column that names each row's conversation.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The files' encoding, such as cp1250; else detected.")
+]
 Role = Annotated[str | None, Option(help="Who is writing: user or assistant.")]
 Scope = Annotated[str, Option(help="Whose facts, where a file holds several people's.")]
 Ranker = Annotated[Path | None, Option(metavar="FILE", help="A recall ranker from `teach`.")]
@@ -36,39 +38,45 @@ def open_model(path: Path) -> "Model":
     return load(path)
 
 
-def open_files(paths: list[Path], lines: bool = False, *columns: str | None) -> "Files":
+def open_files(
+    paths: list[Path],
+    lines: bool = False,
+    *columns: str | None,
+    encoding: str | None = None,
+    guess_columns: bool = True,
+) -> "Files":
     from cubbylm.corpus.files import Files
-    from cubbylm.corpus.sheets import Columns
+    from cubbylm.corpus.rows import Columns
 
-    return Files(paths, lines, Columns(*columns))
+    text, role, group = columns or (None, None, None)
+    return Files(paths, lines, Columns(text, role, group, guess_columns), encoding)
 
 
 def note_skipped(files: "Files") -> None:
-    if files.skipped:
-        note(f"skipped {files.skipped:,} file{'s' * (files.skipped > 1)} with no text")
+    for skipped in files.skipped:
+        note(f"skipped: {skipped.reason}")
 
 
-def check_output(output: Path, inputs: list[Path]) -> None:
-    """Fail now, not after the training."""
-    from cubbylm.corpus.decoding import STANDARD_INPUT
-    from cubbylm.corpus.files import files_under
-    from cubbylm.tensorfile import is_tensor_file
-
+def check_output(output: Path, kind: Literal["model", "ranker", "table"]) -> None:
+    """Fail now, not after the work. A forgotten name in `-o *.txt` must not cost a file."""
     if not output.resolve().parent.is_dir():
         raise CubbyError(f"cannot write {output}: there is no folder {output.parent}")
     if not output.exists():
         return
     if not output.is_file():
         raise CubbyError(f"cannot write {output}: it is not a file")
-    with output.open("rb") as file:
-        if file.read(15) == b"SQLite format 3":
-            raise CubbyError(f"cannot write {output}: it is a memory file or another database")
-    for path in inputs:
-        if path == STANDARD_INPUT:
-            read = [os.fstat(sys.stdin.fileno())]
-        elif path.is_dir():  # a model in the folder is skipped, not read
-            read = [] if is_tensor_file(output) else [file.stat() for file in files_under(path)]
-        else:
-            read = [path.stat()]
-        if any(os.path.samestat(output.stat(), each) for each in read):
-            raise CubbyError(f"cannot write {output}: it is one of the inputs")
+    if output.stat().st_size and not _holds(output, kind):
+        raise CubbyError(
+            f"cannot write {output}: only a {kind} is replaced, and it is not one;"
+            " if it is one of the inputs, name the output too"
+        )
+
+
+def _holds(path: Path, kind: str) -> bool:
+    """By its first bytes, so that a damaged or older one can be replaced."""
+    from cubbylm.tensorfile import is_tensor_file
+
+    if kind == "model":
+        return is_tensor_file(path)
+    with path.open("rb") as file:
+        return bool(re.match(rb'\{\s*"format":\s*"cubbylm ' + kind.encode(), file.read(64)))

@@ -103,6 +103,7 @@ def teach(
     paths: Annotated[
         list[Path] | None, Argument(metavar="ROWS...", help="Your own recall rows, as JSON Lines.")
     ] = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
 ) -> None:
     """Fit a recall ranker on the project's dialogues and yours. It takes a few minutes."""
@@ -110,8 +111,8 @@ def teach(
     from cubbylm.evaluation.recall import read_rows
     from cubbylm.training.recall.teaching import teach as teach_ranker
 
-    options.check_output(output, paths or [])
-    rows = [row for path in paths or () for row in read_rows(path)]
+    options.check_output(output, "ranker")
+    rows = [row for path in paths or () for row in read_rows(path, encoding)]
     terminal.announce_compiling()
     with terminal.progress() as progress:
         ranker = teach_ranker(rows, seed, progress)

@@ -18,11 +18,17 @@ def train(
     column: options.Column = None,
     role_column: options.RoleColumn = None,
     group_column: options.GroupColumn = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     max_size: Annotated[str | None, Option(help="Prune the model to fit, such as 5MB.")] = None,
     memory: Annotated[str, Option(help="The most memory that training may use.")] = "4GB",
     keep_private: Annotated[
-        bool, Option("--keep-private", help="Also learn values that one conversation alone holds.")
+        bool,
+        Option(
+            "--keep-private",
+            help="Also learn what privacy withholds: what one conversation alone holds,"
+            " identifiers and secrets.",
+        ),
     ] = False,
     vocabulary: Annotated[int, Option(help="The most tokens.")] = 4096,
     board: Annotated[str, Option(help="Rows x columns; each is 4, 8, 16 or 32.")] = "16x16",
@@ -36,14 +42,14 @@ def train(
     ] = "nlet,recency",
     json: options.Json = False,
 ) -> None:
-    """Train a model on text, JSON Lines, CSV or TSV, gzipped or not."""
+    """Train a model on text, JSON, CSV, TSV, chat exports or mail, gzipped or not."""
     from cubbylm.training.pipeline import train as train_model
 
-    options.check_output(output, paths)
+    options.check_output(output, "model")
     if not (sides := re.fullmatch(r"(\d{1,9})x(\d{1,9})", board)):
         raise CubbyError(f"a board is written like 16x16, not {board!r}")
     terminal.announce_compiling()
-    files = options.open_files(paths, lines, column, role_column, group_column)
+    files = options.open_files(paths, lines, column, role_column, group_column, encoding=encoding)
     began = time.perf_counter()
     with terminal.progress() as progress:
         model = train_model(
@@ -55,8 +61,21 @@ def train(
     options.note_skipped(files)
     info = model.info()
     if json:
-        terminal.say_json({**info, "skipped_files": files.skipped})
+        skipped = [{"path": str(each.path), "reason": each.reason} for each in files.skipped]
+        count = sum(not each.is_hidden for each in files.skipped)
+        terminal.say_json({**info, "skipped_files": count, "skipped": skipped})
     else:
         size, seconds = output.stat().st_size / 1e6, time.perf_counter() - began
         read = f"chats: {info['chats']:,}; plain texts: {info['documents'] - info['chats']:,}"
         terminal.say(f"Wrote {output}: {size:.1f} MB in {seconds:.1f} s ({read})")
+    _note_withheld(info["private_tokens"], info["tokens"])
+
+
+def _note_withheld(private: int, tokens: int) -> None:
+    if private:
+        terminal.note(f"privacy withheld {private:,} of {tokens:,} tokens ({private / tokens:.1%})")
+    if 2 * private > tokens:
+        terminal.note(
+            "that is most of the text, as what one conversation alone holds is not learned;"
+            " add more conversations, or --keep-private if only its writers will use the model"
+        )

@@ -39,12 +39,16 @@ def complete(
     text: Text,
     max_tokens: Annotated[int, Option(help="Stop after this many tokens.")] = 32,
     seed: Annotated[int | None, Option(help="Sample with this seed; otherwise greedy.")] = None,
+    temperature: Annotated[
+        float, Option(help="With --seed: below 1 is more focused, above 1 more varied.")
+    ] = 1,
     context: Context = None,
     role: options.Role = None,
     json: options.Json = False,
 ) -> None:
     """Print what follows the text, to the end of its message."""
-    tokens = _session(model, context or [], role).generate(text, max_tokens, seed, role)
+    session = _session(model, context or [], role)
+    tokens = session.generate(text, max_tokens, seed, role, temperature=temperature)
     completion = "".join(token.text for token in tokens)
     if json:
         terminal.say_json({"completion": completion})
@@ -73,9 +77,13 @@ def score(
     model: options.ModelPath,
     paths: options.Paths,
     lines: Annotated[bool, Option("--lines", help="One result a line, row or group.")] = False,
+    copy: Annotated[
+        bool, Option("--copy", help="Score as the model predicts, so that repetition is cheap.")
+    ] = False,
     column: options.Column = None,
     role_column: options.RoleColumn = None,
     group_column: options.GroupColumn = None,
+    encoding: options.Encoding = None,
     json: options.Json = False,
 ) -> None:
     """Say how well text fits the model. Fewer bits per byte are a better fit."""
@@ -83,13 +91,17 @@ def score(
     from cubbylm.results import Score
 
     loaded = options.open_model(model)
-    files = options.open_files(paths, lines, column, role_column, group_column)
+    columns = column, role_column, group_column
+    is_by_row = lines and column and not group_column  # results must line up with the rows
+    files = options.open_files(
+        paths, lines, *columns, encoding=encoding, guess_columns=not is_by_row
+    )
     total = Score.of(0, 0, 0)
     for document in files.streamed():
         if isinstance(document, Prose):
-            result = loaded.score_lines(document.lines)
+            result = loaded.score_lines(document.lines, copy=copy)
         else:
-            result = loaded.score(document)
+            result = loaded.score(document, copy=copy)
         total = Score.of(
             total.bits + result.bits, total.bytes + result.bytes, total.tokens + result.tokens
         )

@@ -1,21 +1,27 @@
 """Open a file, gzipped or not, as lines of text."""
 
+import codecs
 import contextlib
 import gzip
 import io
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from cubbylm.errors import CubbyError, NotTextError
 
 STANDARD_INPUT = Path("-")
 LONGEST_LINE = 64_000_000  # characters
 _HEAD = 1 << 24  # bytes from which the encoding is told
+_OPENING = 1 << 16  # characters from which the format is told
+
+# Bytes that do not decode become this, which no text holds, so that their line can be named.
+_UNDECODED = "\udfff"
+codecs.register_error("cubbylm.mark", lambda error: (_UNDECODED, error.end))
 
 
 class _Replay(io.RawIOBase):
@@ -33,39 +39,100 @@ class _Replay(io.RawIOBase):
         return len(data)
 
 
-def name_of(path: Path) -> str:
-    return "standard input" if path == STANDARD_INPUT else str(path)
+class TextFile:
+    """A file that can be read once. `opening` is how its text starts, after any white space."""
 
+    def __init__(self, name: str, stream: IO[bytes] | gzip.GzipFile, encoding: str | None) -> None:
+        head = stream.read(_HEAD)
+        if head.startswith(b"PK\3\4"):
+            raise NotTextError(f"{name} is not text but a zip archive; unpack or export it")
+        self.name, self._bytes = name, io.BufferedReader(_Replay(head, stream))
+        self.encoding = _known(encoding) if encoding else encoding_of(head) or ""
+        text = head.decode(self.encoding or "ascii", "replace")
+        opening = text.removeprefix("\ufeff").lstrip()[:_OPENING]
+        self.opening = opening.replace("\r\n", "\n").replace("\r", "\n")
+        if not self.encoding or encoding and "\0" in self.opening:
+            raise NotTextError(f"{name} is not text{f' in {encoding}' if encoding else ''}")
+        if not self.opening and len(head) < _HEAD:
+            raise NotTextError(f"{name} holds no text")
 
-def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a UTF-8, UTF-16 or Windows-1252 file. Every kind of line end becomes \\n."""
-    name, number = name_of(path), 0
-    opened = contextlib.nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
-    try:
-        with opened as file:
-            magic = file.read(2)
-            raw = io.BufferedReader(_Replay(magic, file))
-            text = _decoded(gzip.GzipFile(fileobj=raw) if magic == b"\x1f\x8b" else raw, name)
+    def lines(self) -> Iterator[str]:
+        """Every kind of line end becomes \\n."""
+        return self._lines(self.encoding)
+
+    def byte_lines(self) -> Iterator[bytes]:
+        """For a format in ASCII whose parts declare their own encodings."""
+        if self.encoding.startswith(("utf-16", "utf-32")):
+            return map(str.encode, self.lines())
+        lines = self._lines("latin-1")
+        return (line.encode("latin-1").removeprefix(codecs.BOM_UTF8) for line in lines)
+
+    def _lines(self, encoding: str) -> Iterator[str]:
+        text, number = io.TextIOWrapper(self._bytes, encoding, "cubbylm.mark"), 0
+        with _whole_gzip(self.name):
             while line := text.readline(LONGEST_LINE + 1):
                 number += 1
                 if len(line) > LONGEST_LINE:
-                    raise CubbyError(f"{name}, line {number}: over {LONGEST_LINE:,} characters")
+                    raise CubbyError(
+                        f"{self.name}, line {number}: over {LONGEST_LINE:,} characters"
+                    )
+                if _UNDECODED in line:
+                    raise CubbyError(
+                        f"{self.name}, line {number}: character {line.index(_UNDECODED) + 1} is not"
+                        f" in {encoding}; mend it, or name the file's encoding with --encoding"
+                    )
                 yield line.removeprefix("\ufeff")  # joined files keep a mark at each seam
-    except UnicodeError:
-        raise CubbyError(f"{name} changes encoding after line {number}; save it as UTF-8") from None
+
+
+@contextlib.contextmanager
+def open_text(path: Path, encoding: str | None = None) -> Iterator[TextFile]:
+    is_piped = path == STANDARD_INPUT
+    name = "standard input" if is_piped else str(path)
+    with contextlib.nullcontext(sys.stdin.buffer) if is_piped else path.open("rb") as file:
+        magic = file.read(2)
+        raw = io.BufferedReader(_Replay(magic, file))
+        with _whole_gzip(name):
+            text = TextFile(
+                name, gzip.GzipFile(fileobj=raw) if magic == b"\x1f\x8b" else raw, encoding
+            )
+        yield text
+
+
+@contextlib.contextmanager
+def _whole_gzip(name: str) -> Iterator[None]:
+    try:
+        yield
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise CubbyError(f"{name} is a damaged or cut-off gzip file") from None
 
 
-def _decoded(stream: IO[bytes] | gzip.GzipFile, name: str) -> io.TextIOWrapper:
-    sample = head = stream.read(_HEAD)
-    if len(head) == _HEAD:  # end the sample on a whole character
-        sample = head[: (max(head.rfind(b"\n"), head.rfind(b" ")) + 1) // 2 * 2]
-    match = from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in str(match)[:4096]:
-        raise NotTextError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252; export it as text"
-        )
-    return io.TextIOWrapper(io.BufferedReader(_Replay(head, stream)), match.encoding)
+def encoding_of(data: bytes) -> str | None:
+    """None if it is not text."""
+    if _is_mostly_utf8(data):  # for one stray byte, chardet would turn the rest into mojibake
+        return "utf-8"
+    era = chardet.EncodingEra.MODERN_WEB  # short Windows text is taken for rarer code pages
+    return chardet.detect(data, encoding_era=era, max_bytes=_HEAD, compat_names=False)["encoding"]
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    text = data.decode("utf-8", "ignore")
+    stray_bytes = len(data) - len(text.encode())
+    return b"\0" not in data and stray_bytes <= len(text) - len(text.encode("ascii", "ignore"))
+
+
+def _known(encoding: str) -> str:
+    try:
+        b"text".decode(encoding, "replace")
+    except (LookupError, TypeError, ValueError):
+        raise CubbyError(f"{encoding!r} is not an encoding; write it like cp1250") from None
+    return codecs.lookup(encoding).name
+
+
+def joined(lines: Iterable[str], most: int, name: str, advice: str) -> str:
+    """The lines as one text of at most `most` characters."""
+    text, size = io.StringIO(newline=""), 0
+    for line in lines:
+        size += text.write(line)
+        if size > most:
+            raise CubbyError(f"{name} is one document of over {most:,} characters; {advice}")
+    return text.getvalue()

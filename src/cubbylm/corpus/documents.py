@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from cubbylm.corpus.speakers import find_assistants
 from cubbylm.errors import CubbyError
 
 Document: TypeAlias = str | Sequence[Mapping[str, Any]] | Mapping[str, Any]
+Turns: TypeAlias = list[tuple[str, str]]  # (speaker, text); a speaker is a role or any name
 
 ROLES = ("user", "assistant", "system", "tool")
 _ALIASES = {
@@ -21,7 +23,7 @@ _SHAPES = 'a string, a list of messages, or an object with "messages" or "text"'
 
 
 class Parsed(NamedTuple):
-    """A document as (role, content) pairs. Prose is one message, and holds nothing private."""
+    """A document as (role, content) pairs. Prose is one message."""
 
     messages: list[tuple[str, str]]
     is_chat: bool
@@ -42,7 +44,32 @@ def parse(document: object, role: str | None = None) -> Parsed:
         return Parsed([(role_named(role or "user"), checked_text(document))], is_chat=False)
     if not isinstance(document, list | tuple):
         raise CubbyError(f"a document is {_SHAPES}, not {type(document).__name__}")
-    return Parsed(_assign_roles([_message(each) for each in document]), is_chat=True)
+    messages = map(_message, document)
+    return as_chats([[(speaker, text) for speaker, text in messages if text is not None]])[0]
+
+
+def has_names(turns: Turns) -> bool:
+    """Whether some speaker is known only by name."""
+    return any(_label(speaker) not in _ROLE_OF for speaker in {speaker for speaker, _ in turns})
+
+
+def as_chats(conversations: Sequence[Turns]) -> list[Parsed]:
+    """A speaker known only by name gets one role for all the conversations."""
+    is_named = any(map(has_names, conversations))
+    assistants = find_assistants(map(_people, conversations)) if is_named else set()
+    roles = {
+        name: _ROLE_OF.get(_label(name)) or ("assistant" if _label(name) in assistants else "user")
+        for name in {name for turns in conversations for name, _ in turns}
+    }
+    return [
+        Parsed([(roles[name], text) for name, text in turns], is_chat=True)
+        for turns in conversations
+    ]
+
+
+def _people(turns: Turns) -> list[str]:
+    labels = dict.fromkeys(_ROLE_OF.get(_label(name), _label(name)) for name, _ in turns)
+    return [label for label in labels if label not in ("system", "tool")]
 
 
 def role_named(name: object) -> str:
@@ -88,23 +115,12 @@ def _message(message: object) -> tuple[str, str | None]:
         raise CubbyError('a message has no "role"')
     if not message.keys() & {"content", "value", "tool_calls", "function_call"}:
         raise CubbyError('a message has no "content"')
-    content = message.get("content", message.get("value"))
+    return speaker, content_text(message.get("content", message.get("value")))
+
+
+def content_text(content: object) -> str | None:
+    """A message's content is text, a list of parts, or null."""
     if isinstance(content, list):
         parts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
         content = "\n".join(checked_text(part) for part in parts if part is not None)
-    return speaker, None if content is None else checked_text(content)
-
-
-def _assign_roles(messages: list[tuple[str, str | None]]) -> list[tuple[str, str]]:
-    """Among speakers known only by name, the first is the user and the rest answer."""
-    roles = {name: _ROLE_OF.get(_label(name)) for name, _ in messages}
-    named: dict[str, str] = {}
-    has_user = "user" in roles.values()
-    for name, role in roles.items():
-        if role is None:
-            named.setdefault(_label(name), "assistant" if named or has_user else "user")
-    return [
-        (roles[name] or named[_label(name)], content)
-        for name, content in messages
-        if content is not None
-    ]
+    return None if content is None else checked_text(content)

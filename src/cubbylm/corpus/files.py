@@ -1,28 +1,34 @@
-"""Read documents from files, folders and standard input."""
+"""Read documents from files, folders and standard input. A file's content tells its format."""
 
 import io
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, cast
 
-import jiter
-
-from cubbylm.corpus.decoding import LONGEST_LINE, name_of, read_lines
+from cubbylm.corpus.decoding import TextFile, joined, open_text
 from cubbylm.corpus.documents import Document, Parsed, parse
-from cubbylm.corpus.sheets import HEADER_WITHIN, Columns, has_header, read_sheet
+from cubbylm.corpus.exports import mail, whatsapp
+from cubbylm.corpus.exports.archive import Archive
+from cubbylm.corpus.jsonfile import is_json, json_values
+from cubbylm.corpus.records import Records
+from cubbylm.corpus.rows import Columns
+from cubbylm.corpus.sheets import has_header, is_table, read_sheet
 from cubbylm.errors import CubbyError, NotTextError
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Document | Parsed | os.PathLike[str]]
-Record = TypeVar("Record")
 
 LONGEST_DOCUMENT = 256_000_000  # characters of one plain file that is read whole
-_OPENS_JSON = re.compile(r'\s*(?:\[\s*)*\{\s*"')
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _SHEET_SUFFIXES = {".csv", ".tsv"}
+_DATA_SUFFIXES = (*_JSON_SUFFIXES, *_SHEET_SUFFIXES, ".eml", ".mbox")
+# ChatGPT's and Telegram's chats as web pages, which must not be learned as prose.
+_CHAT_PAGE = re.compile(r"(?s)<.{0,1000}<title>(?:ChatGPT Data Export|Exported Data)</title>")
+_WRAPPED_JSON = re.compile(r'(?:(?:```|//).*\n\s*+)++(?:\[\s*)*\{\s*"')
 
 
 class Prose(NamedTuple):
@@ -32,54 +38,96 @@ class Prose(NamedTuple):
     lines: Iterator[str]
 
     def whole(self) -> Parsed:
-        return parse(_joined(self.lines, LONGEST_DOCUMENT, self.name, "split it, or use --lines"))
+        return parse(joined(self.lines, LONGEST_DOCUMENT, self.name, "split it, or use --lines"))
+
+
+class Skipped(NamedTuple):
+    """Something in a folder that was not read."""
+
+    path: Path
+    reason: str  # a sentence that names it
+    is_hidden: bool = False
 
 
 @dataclass
 class Files:
-    """The documents in some paths. A folder's hidden files are ignored, and its others sorted."""
+    """The documents in some paths, in order. The chats of messengers and mail come last."""
 
     paths: list[Path]
     lines: bool = False  # in plain files, each line is a document
     columns: Columns = field(default_factory=Columns)
-    skipped: int = 0  # files in folders that held no text
+    encoding: str | None = None
+    skipped: list[Skipped] = field(default_factory=list)  # by the latest reading
 
     def __iter__(self) -> Iterator[Parsed]:
         return (each.whole() if isinstance(each, Prose) else each for each in self.streamed())
 
     def streamed(self) -> Iterator[Parsed | Prose]:
+        """A `Prose` must be read before the next document is asked for."""
+        archive, self.skipped = Archive(), []
         for path in self.paths:
-            if not path.is_dir():
-                yield from self._read(path)
-                continue
-            found, before = files_under(path), self.skipped
-            for file in found:
-                try:
-                    yield from self._read(file)
-                except NotTextError:
-                    self.skipped += 1
-            if self.skipped - before == len(found):
-                raise NotTextError(f"{path} holds no text files")
+            yield from self._folder(path, archive) if path.is_dir() else self._file(path, archive)
+        yield from archive.chats()
 
-    def _read(self, path: Path) -> Iterator[Parsed | Prose]:
-        name, suffix = name_of(path), _suffix(path)
-        head, lines = _opened(path)
-        opens_json = _OPENS_JSON.match(head[0]) or (
-            len(head[0].strip()) == 1 and _OPENS_JSON.match("".join(head[:3]))
-        )
-        if suffix in _JSON_SUFFIXES or (opens_json and suffix not in _SHEET_SUFFIXES):
-            yield from _records(path, head, lines, parse)
-        elif suffix in _SHEET_SUFFIXES or (
-            any(self.columns) and (path in self.paths or has_header(head, self.columns))
-        ):
-            yield from read_sheet(name, lines, self.columns)
-        elif self.lines:
-            yield from (parse(line.removesuffix("\n")) for line in lines)
-        else:
-            yield Prose(name, _trimmed(lines))
+    def _folder(self, folder: Path, archive: Archive) -> Iterator[Parsed | Prose]:
+        has_text, first_reason = False, ""
+        for path in self._files_under(folder):
+            try:
+                yield from self._file(path, archive)
+                has_text = True
+            except NotTextError as error:
+                self.skipped.append(Skipped(path, str(error)))
+                first_reason = first_reason or f": {error}"
+        if not has_text:
+            raise NotTextError(f"{folder} holds no text files{first_reason}")
+
+    def _files_under(self, folder: Path) -> Iterator[Path]:
+        for path in sorted(folder.iterdir()):
+            if path.name.startswith("."):
+                self.skipped.append(Skipped(path, f"{path} is hidden", is_hidden=True))
+            elif path.is_file():
+                yield path
+            elif path.is_dir() and not path.is_symlink():
+                yield from self._files_under(path)
+            else:
+                self.skipped.append(Skipped(path, f"{path} is not a file, or a link to one"))
+
+    def _file(self, path: Path, archive: Archive) -> Iterator[Parsed | Prose]:
+        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        with open_text(path, self.encoding) as file:
+            if is_json(file.opening):
+                yield from self._json(path, file, archive)
+            elif mail.is_mail(file.opening):
+                archive.add_mail(mail.read_mail(file, self.encoding))
+            elif whatsapp.is_export(file.opening):
+                archive.add_posts(path, whatsapp.posts(file.lines()))
+            elif _CHAT_PAGE.match(file.opening):
+                raise NotTextError(f"{file.name} is a web page of chats; use their JSON export")
+            elif _WRAPPED_JSON.match(file.opening):
+                raise NotTextError(f"{file.name} is JSON below a comment or a fence; remove that")
+            elif suffix in _SHEET_SUFFIXES or has_header(file.opening, self.columns):
+                yield from read_sheet(file, self.columns, suffix == ".tsv")
+            elif suffix in _JSON_SUFFIXES:
+                yield from self._json(path, file, archive)
+            elif self.columns.named and path in self.paths or self._is_table(file):
+                yield from read_sheet(file, self.columns, is_tsv=False)
+            elif self.lines:
+                yield from (parse(line.removesuffix("\n")) for line in file.lines())
+            else:
+                yield Prose(file.name, _trimmed(file.lines()))
+
+    def _is_table(self, file: TextFile) -> bool:
+        return not self.lines and is_table(file.opening)
+
+    def _json(self, path: Path, file: TextFile, archive: Archive) -> Iterator[Parsed]:
+        # Among several files, the columns that were named may be meant for a sheet.
+        columns = self.columns._replace(strict=self.paths == [path])
+        return Records(columns, archive, path.resolve().parent).read(json_values(file))
 
 
-def documents_in(source: Source, lines: bool, columns: Columns) -> Iterator[object]:
+def documents_in(
+    source: Source, lines: bool, columns: Columns, encoding: str | None = None
+) -> Iterator[object]:
     """A lone string is a path. Among several items, a string is a document and a `Path` a path."""
     if isinstance(source, str | os.PathLike):
         source = [Path(source)]
@@ -89,23 +137,34 @@ def documents_in(source: Source, lines: bool, columns: Columns) -> Iterator[obje
         )
     if isinstance(source, io.IOBase) and _names_data(str(getattr(source, "name", ""))):
         raise CubbyError("an open file would be learned as lines of prose; pass its path")
-    for item in source:
-        if isinstance(item, str) and _names_data(item):
-            raise CubbyError(f"in a list a string is a document; pass Path({item!r}) to read it")
-        yield from Files([Path(item)], lines, columns) if isinstance(item, os.PathLike) else [item]
+    for kind, run in itertools.groupby(enumerate(source, 1), lambda each: _kind(each[1])):
+        if kind is os.PathLike:
+            files = Files([Path(cast(str, path)) for _, path in run], lines, columns, encoding)
+            yield from files
+            for skipped in files.skipped:
+                warnings.warn(f"skipped: {skipped.reason}", stacklevel=1)
+        elif kind is dict:  # as the lines of a JSON Lines file would be read
+            archive = Archive()
+            records = Records(columns._replace(strict=False), archive)
+            yield from records.read((f"document {number}", record) for number, record in run)
+            yield from archive.chats()
+        else:
+            yield from (_not_a_name(item) for _, item in run)
+
+
+def _kind(item: object) -> type | None:
+    return next((kind for kind in (os.PathLike, dict) if isinstance(item, kind)), None)
+
+
+def _not_a_name(item: object) -> object:
+    if isinstance(item, str) and _names_data(item):
+        raise CubbyError(f"in a list a string is a document; pass Path({item!r}) to read it")
+    return item
 
 
 def _names_data(text: str) -> bool:
-    is_named = text.removesuffix(".gz").endswith((*_JSON_SUFFIXES, *_SHEET_SUFFIXES))
+    is_named = text.removesuffix(".gz").endswith(_DATA_SUFFIXES)
     return is_named and os.path.isfile(text)  # noqa: PTH113  (`Path` raises on a long text)
-
-
-def files_under(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
-    )
 
 
 def _trimmed(lines: Iterable[str]) -> Iterator[str]:
@@ -116,68 +175,3 @@ def _trimmed(lines: Iterable[str]) -> Iterator[str]:
             yield "\n" * breaks + line.removesuffix("\n")
             started, breaks = True, 0
         breaks += started
-
-
-def _joined(lines: Iterable[str], most: int, name: str, advice: str) -> str:
-    text, size = io.StringIO(newline=""), 0
-    for line in lines:
-        size += text.write(line)
-        if size > most:
-            raise CubbyError(f"{name} is one document of over {most:,} characters; {advice}")
-    return text.getvalue()
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _opened(path: Path) -> tuple[list[str], Iterator[str]]:
-    """The first lines from the first that is not blank; and all the lines."""
-    rest = read_lines(path)
-    for blank, line in enumerate(rest):
-        if line.strip():
-            head = [line, *itertools.islice(rest, HEADER_WITHIN)]
-            return head, itertools.chain(itertools.repeat("\n", blank), head, rest)
-    raise NotTextError(f"{name_of(path)} holds no text")
-
-
-def read_records(path: Path, convert: Callable[[Any], Record]) -> Iterator[Record]:
-    """Each record of JSON Lines or of one array. A refusal by `convert` gets its place."""
-    return _records(path, *_opened(path), convert)
-
-
-def _records(
-    path: Path, head: list[str], lines: Iterable[str], convert: Callable[[Any], Record]
-) -> Iterator[Record]:
-    name, first = name_of(path), head[0].strip()
-    # JSON Lines, unless the first line leaves a value open.
-    is_spread = first[0] in "[{" and (first[-1] in "[{," or (first[0], first[-1]) == ("[", "}"))
-    texts: Iterable[tuple[str, str]]
-    if is_spread and (_suffix(path) != ".jsonl" or len(first) == 1):
-        texts = [(name, _joined(lines, LONGEST_LINE, name, "write it as JSON Lines"))]
-    else:
-        texts = ((f"{name}, line {n}", line) for n, line in enumerate(lines, 1) if line.strip())
-    for place, text in texts:
-        value = json_value(text, place)
-        is_array = isinstance(value, list) and not (value and _is_message(value[0]))
-        for number, record in enumerate(value if is_array else [value], 1):
-            try:
-                yield convert(record)
-            except CubbyError as error:
-                raise CubbyError(f"{place}{f', item {number}' * is_array}: {error}") from None
-
-
-def json_value(text: str, place: str) -> Any:
-    try:
-        return jiter.from_json(text.rstrip().encode())
-    except ValueError as error:
-        cause = (
-            str(error)
-            .replace("line 1 ", "")
-            .replace("recursion limit exceeded", "nested over 200 deep")
-        )
-        raise CubbyError(f"{place}: not valid JSON: {cause}") from None
-
-
-def _is_message(value: Any) -> bool:
-    return isinstance(value, dict) and bool(value.keys() & {"role", "from"}) and "text" not in value

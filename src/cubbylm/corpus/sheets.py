@@ -1,103 +1,157 @@
-"""Rebuild conversations from a CSV or TSV export."""
+"""Read the rows of a CSV or TSV export."""
 
-import contextlib
 import csv
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from cubbylm.corpus.decoding import LONGEST_LINE
-from cubbylm.corpus.documents import Parsed, parse
+from cubbylm.corpus.decoding import LONGEST_LINE, TextFile
+from cubbylm.corpus.documents import Parsed
+from cubbylm.corpus.rows import Columns, Groups, check_filled, lacking, layout_of, plain
 from cubbylm.errors import CubbyError
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # a sheet of one column may hold bare commas
-HEADER_WITHIN = 50  # lines
+_HEADER_WITHIN = 50  # lines
+_TITLE_LINES = 5  # above a header, in a file that only its content shows to be a sheet
+_COLUMN_NAME = re.compile(r"[^\W\d][\w.#-]*(?: [\w#]+){0,2}")
+_OPENS_QUOTE = re.compile(r'(?:^|\t) *"')
 
 
-class Columns(NamedTuple):
-    """Names in the header. Case and outer spaces do not matter."""
-
-    text: str | None = None
-    role: str | None = None
-    group: str | None = None
+class Header(NamedTuple):
+    above: int  # lines, from the first that is not blank
+    separator: str
+    names: tuple[str, ...]
 
 
-def read_sheet(name: str, lines: Iterator[str], columns: Columns) -> Iterator[Parsed]:
-    """Rows with the same group are one conversation. With no group, each row is its own."""
-    groups: dict[str, list[dict[str, str]]] = {}
-    for number, (text, role, group) in _rows(name, lines, columns):
-        if not text:
-            yield from [parse([])] * (not columns.group)  # so that scores line up with rows
-            continue
-        for column, value in ((columns.role, role), (columns.group, group)):
-            if column and not value:
-                raise CubbyError(f"{name}, line {number}: the {column!r} column is empty")
-        message = {"role": role or "user", "content": text}
-        if columns.group:
-            groups.setdefault(group, []).append(message)
-        else:
-            yield parse([message])
-    yield from map(parse, groups.values())
+def read_sheet(file: TextFile, columns: Columns, is_tsv: bool) -> Iterator[Parsed]:
+    header = _find_header(file.opening, columns)
+    if not _fits(header, columns):
+        raise lacking(header.names, columns, file.name)
+    layout = layout_of(header.names, columns)
+    for name in layout:
+        if name and header.names.count(name) > 1:
+            raise CubbyError(f"{file.name} has two columns named {name!r}")
+    places = [header.names.index(name) if name else None for name in layout]
+    if is_tsv and len(header.names) == 1:
+        header = header._replace(separator="\t")
+
+    groups = Groups()
+    for number, cells in _rows(file, header):
+        text, speaker, group = (None if at is None else cells[at].strip() for at in places)
+        row = text or None, speaker, group
+        try:
+            check_filled(row, columns)
+        except CubbyError as error:
+            raise CubbyError(f"{file.name}, line {number}: {error}") from None
+        yield from groups.add(row)
+    yield from groups.chats()
 
 
-def _rows(name: str, lines: Iterator[str], columns: Columns) -> Iterator[tuple[int, list[str]]]:
-    """The line number, and the text, role and group, of each row below the header."""
-    head = list(itertools.islice(lines, HEADER_WITHIN))
-    above, separator, header = _find_header(name, head, columns)
-    places = [header.index(_plain(column)) if column else None for column in columns]
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    body = itertools.chain(head[above + 1 :], lines)
-    rows = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
-    number = above + 2
-    try:
-        for row in rows:
-            if any(map(str.strip, row[len(header) :])):
-                raise csv.Error(
-                    f"more fields than the header has; quote text that holds {separator!r}"
-                )
-            row += [""] * (len(header) - len(row))
-            cells = list(map(_plain, row))
-            if any(cells) and cells != header:  # joined exports repeat their header
-                yield number, ["" if place is None else row[place].strip() for place in places]
-            number = above + 2 + rows.line_num
-    except csv.Error as error:
-        cause = str(error).replace("unexpected end of data", "a quote is never closed")
-        raise CubbyError(f"{name}, line {number}: {cause}") from None
+def has_header(opening: str, columns: Columns) -> bool:
+    """Whether a file of any name has the columns that were named, or a chat's usual ones."""
+    header = _find_header(opening, columns)
+    if len(header.names) < 2 or not _fits(header, columns):
+        return False
+    if columns.named:
+        return True
+    is_chat = any(layout_of(header.names, columns)[1:])
+    below = _widths(opening, header)
+    is_even = 2 * below.count(len(header.names)) > len(below)
+    is_titled = header.above <= _TITLE_LINES and is_even and bool(header.names[0])
+    return is_chat and (header.above == 0 or is_titled)
 
 
-def has_header(head: list[str], columns: Columns) -> bool:
-    """Whether a file of any name is a sheet with these columns."""
-    with contextlib.suppress(CubbyError):
-        return len(_find_header("", head, columns)[2]) > 1
+def is_table(opening: str) -> bool:
+    """Whether it starts with short names, whatever they are, above rows of as many cells."""
+    first = opening.partition("\n")[0]
+    for separator in _SEPARATORS:
+        names = [name.strip('"') for name in first.split(separator)]
+        if len(names) > 1 and all(map(_COLUMN_NAME.fullmatch, names)):
+            below = _widths(opening, Header(0, separator, ()))
+            return len(below) > 1 and set(below[:-1]) == {len(names)}  # the last may be cut off
     return False
 
 
-def _find_header(name: str, head: list[str], columns: Columns) -> tuple[int, str, list[str]]:
-    """The widest line that names every wanted column: its index, separator and fields."""
-    wanted = [_plain(column) for column in columns if column]
+def _widths(opening: str, header: Header) -> list[int]:
+    lines = opening.split("\n")[header.above + 1 :][:_HEADER_WITHIN]
+    rows = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
+    return [len(row) for row in rows if row]
+
+
+def _find_header(opening: str, columns: Columns) -> Header:
+    """The widest line that has the wanted columns; failing that, the widest."""
     readings = [
-        (at, separator, list(map(_plain, _fields(line[:65_536], separator))))
-        for at, line in enumerate(head)
+        Header(above, separator, tuple(map(plain, _cells(line, separator))))
+        for above, line in enumerate(opening.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN])
         for separator in _NO_SEPARATOR + _SEPARATORS
+        if separator in line or separator == _NO_SEPARATOR
     ]
-    fitting = [reading for reading in readings if set(wanted) <= set(reading[2])]
-    at, separator, header = max(fitting or readings, key=lambda reading: sum(map(bool, reading[2])))
-    if not columns.text or not fitting:
-        missing = [column for column in wanted if column not in header]
-        problem = f"has no column {missing[0]!r}" if missing else "needs --column to name its text"
-        raise CubbyError(
-            f"{name} {problem}; its columns are {', '.join(filter(None, header))[:200]}"
-        )
-    for column in wanted:
-        if header.count(column) > 1:
-            raise CubbyError(f"{name} has two columns named {column!r}")
-    return at, separator, header
+    widest = max(readings, key=lambda reading: sum(map(bool, reading.names)))
+    # Below other columns' names, a cell that says "text" or "comment" is no header.
+    near = readings if columns.text else [r for r in readings if r.above <= widest.above]
+    fitting = [reading for reading in near if _fits(reading, columns)]
+    return max(fitting, key=lambda reading: sum(map(bool, reading.names)), default=widest)
 
 
-def _fields(line: str, separator: str) -> Iterable[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+def _fits(header: Header, columns: Columns) -> bool:
+    return set(columns.named) <= set(header.names) and bool(layout_of(header.names, columns).text)
 
 
-def _plain(name: str) -> str:
-    return " ".join(name.split()).casefold()
+def _rows(file: TextFile, header: Header) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row below the header."""
+    lines = file.lines()
+    number = next(number for number, line in enumerate(lines, 1) if line.strip()) + header.above + 1
+    body, width = itertools.islice(lines, header.above, None), len(header.names)
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    rows = _tabbed(body, width) if header.separator == "\t" else _quoted(body, header.separator)
+    try:
+        for cells, line_count in rows:
+            if any(map(str.strip, cells[width:])):
+                raise csv.Error(
+                    f"more fields than the header has; quote text that holds {header.separator!r}"
+                )
+            cells += [""] * (width - len(cells))
+            names = tuple(map(plain, cells))
+            if any(names) and names != header.names:  # joined exports repeat their header
+                yield number, cells
+            number += line_count
+    except csv.Error as error:
+        cause = str(error).replace("unexpected end of data", "a quote is never closed")
+        raise CubbyError(f"{file.name}, line {number}: {cause}") from None
+
+
+def _quoted(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
+    """Each row's cells, and how many lines it takes."""
+    rows, done = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 0
+    for cells in rows:
+        yield cells, rows.line_num - done
+        done = rows.line_num
+
+
+def _tabbed(lines: Iterable[str], width: int) -> Iterator[tuple[list[str], int]]:
+    """Spreadsheets quote a TSV's cells, but most programs do not: there a quote is only text."""
+    for run in _runs(lines, width):
+        try:
+            yield from list(_quoted(run, "\t"))
+        except csv.Error:
+            yield from ((line.removesuffix("\n").split("\t"), 1) for line in run)
+
+
+def _runs(lines: Iterable[str], width: int) -> Iterator[list[str]]:
+    """The lines that an open quote joins. Two that each have every cell are never one row."""
+    run: list[str] = []
+    is_open = False
+    for line in lines:
+        if is_open and min(run[0].count("\t"), line.count("\t")) < width - 1:
+            run.append(line)
+            is_open = line.count('"') % 2 == 0
+        else:
+            yield run
+            run, is_open = [line], line.count('"') % 2 == 1 and bool(_OPENS_QUOTE.search(line))
+    yield run
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])

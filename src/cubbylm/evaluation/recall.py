@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cubbylm.corpus.documents import parse
-from cubbylm.corpus.files import read_records
+from cubbylm.corpus.jsonfile import read_records
 from cubbylm.errors import CubbyError
 from cubbylm.memory.memory import Memory
 from cubbylm.memory.ranker import Ranker
@@ -43,10 +43,10 @@ class Row(NamedTuple):
         return fact.value if fact else None
 
 
-def is_panel(path: Path) -> bool:
+def is_panel(path: Path, encoding: str | None = None) -> bool:
     """By its first record. A pipe cannot be read twice, so it never is."""
     with contextlib.suppress(CubbyError):
-        return path.is_file() and next(read_records(path, _is_row), False)
+        return path.is_file() and next(read_records(path, _is_row, encoding), False)
     return False
 
 
@@ -54,8 +54,8 @@ def _is_row(record: object) -> bool:
     return isinstance(record, dict) and {"messages", "answer"} <= record.keys()
 
 
-def read_rows(path: Path) -> Iterator[Row]:
-    return read_records(path, _row)
+def read_rows(path: Path, encoding: str | None = None) -> Iterator[Row]:
+    return read_records(path, _row, encoding)
 
 
 def _row(record: Any) -> Row:

@@ -10,7 +10,7 @@ from cubbylm.atomic import replace_file
 from cubbylm.board.roots import ROOTS, Shape
 from cubbylm.board.table import Table
 from cubbylm.compiled.jit import Array
-from cubbylm.corpus.files import json_value
+from cubbylm.corpus.jsonfile import json_value
 from cubbylm.errors import CubbyError
 from cubbylm.lab.report import Report, board_figure
 from cubbylm.lab.rows import Rows, digest

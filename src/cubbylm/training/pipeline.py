@@ -3,7 +3,7 @@
 from typing import Any
 
 from cubbylm.corpus.files import Source, documents_in
-from cubbylm.corpus.sheets import Columns
+from cubbylm.corpus.rows import Columns
 from cubbylm.model import Model
 from cubbylm.training.held_out import SMALLEST_CORPUS
 from cubbylm.training.settings import Settings
@@ -18,14 +18,16 @@ def train(
     column: str | None = None,
     role_column: str | None = None,
     group_column: str | None = None,
+    encoding: str | None = None,
     progress: Progress = lambda _: None,
     **settings: Any,
 ) -> Model:
     """Train on a path, a list of `Path` objects, or an iterable of documents.
 
     `settings` are the fields of `Settings`. `progress` is told the name of each stage.
+    Each file that is skipped in a folder is named in a warning.
     """
-    documents = documents_in(source, lines, Columns(column, role_column, group_column))
+    documents = documents_in(source, lines, Columns(column, role_column, group_column), encoding)
     trainer = Trainer(documents, Settings(seed, **settings), progress)
     if len(trainer.ids) >= SMALLEST_CORPUS:
         trainer.learn()
