@@ -6,9 +6,11 @@ import sys
 from typing import NamedTuple
 
 import pytest
+from fastapi.testclient import TestClient
 
 import cubbylm
 from cubbylm.cli.main import main
+from cubbylm.serve.app import create_app
 from tests.chats import support_chats
 
 
@@ -53,6 +55,12 @@ def serving(*words):
             yield next(line for line in process.stdout if "serving on" in line).split()[-1], process
         finally:
             process.terminate()
+
+
+def in_process(served, **options):
+    """A client of an application in this process, where a test can reach its parts."""
+    app = create_app(served, **options)
+    return TestClient(app, base_url="http://localhost", raise_server_exceptions=False)
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import gc
 import ipaddress
 import socket
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,10 @@ def serve(
     api_key: Annotated[
         str | None, Option(envvar="CUBBYLM_API_KEY", help="Clients must send this key.")
     ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        Option(metavar="ORIGIN", help="Pages from here may call the server. Repeat it for more."),
+    ] = None,
     ranker: options.Ranker = None,
 ) -> None:
     """Serve OpenAI's protocol, suggestions, scores, recall and the playground."""
@@ -28,16 +33,24 @@ def serve(
 
     from cubbylm.memory.ranker import Ranker
     from cubbylm.serve.app import create_app
+    from cubbylm.serve.gate import origin_named
+    from cubbylm.serve.served import Served, ServedFile
 
     if not api_key and not _is_loopback(host):
         raise CubbyError(f"other machines can reach {host!r}; set CUBBYLM_API_KEY or --api-key")
-    loaded = options.open_model(model) if model else demo_model()
+    origins = [origin_named(each) for each in allow_origin or ()]
+    terminal.announce_compiling()
+    served = ServedFile(model, terminal.note) if model else Served(demo_model(), "demo")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     name = f"[{host}]" if ":" in host else host
     chosen = Ranker.read(ranker) if ranker else None
-    app = create_app(loaded, model.stem if model else "demo", api_key, name, chosen)
+    app = create_app(served, api_key, name, chosen, origins)
+    # From here on, requests make garbage. A full collection stalls them all, so it is rare.
     gc.freeze()
-    gc.set_threshold(700)  # Python's own: from here on, requests make garbage
+    gc.set_threshold(700, 10, 1_000)
+    sys.setswitchinterval(0.0005)  # for a loop that calls nothing, and so cannot end its turn
+    if isinstance(served, ServedFile):
+        served.follow()
     with socket.create_server((host, port), family=family) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
         terminal.note(f"serving on http://{name}:{listener.getsockname()[1]}")

@@ -2,41 +2,87 @@
 
 import itertools
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cubbylm.results import Token
+from cubbylm.serve.bodies import Json
 from cubbylm.text.vocabulary import MARKS, Vocabulary
 
 
-class Choice(NamedTuple):
+class Delta(NamedTuple):
+    """Some more text, and the tokens that end in it."""
+
+    text: str
     tokens: list[Token]
-    finish_reason: str
-    spent: int  # tokens generated, with those that a stop cut away
 
     @classmethod
-    def of(cls, tokens: Iterable[Token], limit: int, stops: Sequence[str]) -> "Choice":
-        """`tokens` may run one past the limit, which shows whether the message had ended."""
-        made = [token for token in itertools.islice(tokens, limit + 1) if token.id >= MARKS]
-        kept, text = made[:limit], "".join(token.text for token in made[:limit])
-        cuts = [(text.find(stop), len(stop)) for stop in stops if stop and stop in text]
-        if not cuts:
-            return cls(kept, "length" if len(made) > limit else "stop", len(kept))
-        end, length = min(cuts, key=sum)
-        placed = list(zip(_offsets(kept, 0), kept, strict=False))
-        before = [token._replace(text=token.text[: end - at]) for at, token in placed if at < end]
-        return cls(before, "stop", sum(at < end + length for at, _ in placed))
+    def joined(cls, deltas: Iterable["Delta"]) -> "Delta":
+        made = list(deltas)
+        return cls("".join(each.text for each in made), [t for each in made for t in each.tokens])
 
 
-def _offsets(tokens: Sequence[Token], first: int) -> Iterator[int]:
-    return itertools.accumulate((len(token.text) for token in tokens), initial=first)
+class Choice:
+    """Yields text as it is made, holding back only what could be the start of a stop sequence.
+
+    `tokens` may run one past the limit, which shows whether the message had ended.
+    """
+
+    def __init__(self, tokens: Iterable[Token], limit: int, stops: Sequence[str] = ()) -> None:
+        self._tokens, self._limit, self._stops = tokens, limit, [each for each in stops if each]
+        self.finish_reason = "stop"
+        self.spent = 0  # tokens generated, with those that a stop cut away
+        self.first: Token | None = None  # even if it is the mark that ends the message
+
+    def __iter__(self) -> Iterator[Delta]:
+        held, sent = "", 0
+        waiting: deque[tuple[int, Token]] = deque()  # each with its offset
+        for token in self._written():
+            waiting.append((sent + len(held), token))
+            held += token.text
+            if found := [(at + len(s), at) for s in self._stops if (at := held.find(s)) >= 0]:
+                held = held[: min(found)[1]]
+                end = sent + len(held)
+                waiting = deque(
+                    (at, each._replace(text=each.text[: end - at]))
+                    for at, each in waiting
+                    if at < end
+                )
+                break
+            if clear := self._clear(held):
+                text, held, sent = held[:clear], held[clear:], sent + clear
+                ready = []
+                # A token with no text is part of the character at its offset.
+                while waiting and waiting[0][0] + (len(waiting[0][1].text) or 1) <= sent:
+                    ready.append(waiting.popleft()[1])
+                yield Delta(text, ready)
+        if waiting:
+            yield Delta(held, [token for _, token in waiting])
+
+    def _written(self) -> Iterator[Token]:
+        for token in self._tokens:
+            self.first = self.first or token
+            if token.id < MARKS:
+                return
+            if self.spent == self._limit:
+                self.finish_reason = "length"
+                return
+            self.spent += 1
+            yield token
+
+    def _clear(self, text: str) -> int:
+        """How much of the text no stop sequence can start in."""
+        starts = (at for at in range(len(text)) for s in self._stops if s.startswith(text[at:]))
+        return next(starts, len(text))
 
 
 def _logprob(votes: int, token: Token) -> float:
     return math.log(votes / token.total)
 
 
-def completion_logprobs(tokens: Sequence[Token], first: int, words: Vocabulary) -> dict[str, Any]:
+def completion_logprobs(tokens: Sequence[Token], first: int, words: Vocabulary) -> Json:
+    offsets = itertools.accumulate((len(token.text) for token in tokens), initial=first)
     return {
         "tokens": [token.text for token in tokens],
         "token_logprobs": [_logprob(token.votes, token) for token in tokens],
@@ -47,21 +93,27 @@ def completion_logprobs(tokens: Sequence[Token], first: int, words: Vocabulary) 
             }
             for token in tokens
         ],
-        "text_offset": list(_offsets(tokens, first))[:-1],
+        "text_offset": list(offsets)[:-1],
     }
 
 
-def chat_logprobs(tokens: Sequence[Token], words: Vocabulary) -> dict[str, Any]:
-    def entry(text: str, votes: int, token: Token) -> dict[str, Any]:
-        return {"token": text, "logprob": _logprob(votes, token), "bytes": list(text.encode())}
+def chat_logprobs(tokens: Sequence[Token], words: Vocabulary) -> list[Json]:
+    def entry(token: Token, rival: int, votes: int) -> Json:
+        is_own = rival == token.id
+        text = token.text if is_own else words.spelling(rival)
+        raw = _bytes_of(token, words) if is_own else words.tokens[rival]
+        return {"token": text, "logprob": _logprob(votes, token), "bytes": list(raw)}
 
-    content = [
-        entry(token.text, token.votes, token)
-        | {
-            "top_logprobs": [
-                entry(words.spelling(id_), votes, token) for id_, votes in token.rivals
-            ]
-        }
+    return [
+        entry(token, token.id, token.votes)
+        | {"top_logprobs": [entry(token, *rival) for rival in token.rivals]}
         for token in tokens
     ]
-    return {"content": content, "refusal": None}
+
+
+def _bytes_of(token: Token, words: Vocabulary) -> bytes:
+    """Joined, they are the text. So a message's opening space goes, and what a stop cut off."""
+    raw = words.tokens[token.id]
+    if raw.decode(errors="ignore").encode() == raw:
+        return token.text.encode()
+    return raw if token.text.startswith(" ") else raw.removeprefix(b" ")

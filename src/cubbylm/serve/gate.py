@@ -1,6 +1,8 @@
-"""What every request must pass before a route sees it, and the shape of a refusal."""
+"""What every request must pass before a route sees it."""
 
+import re
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fastapi.responses import JSONResponse
@@ -8,10 +10,13 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from cubbylm.errors import CubbyError
 from cubbylm.serve import limits
+from cubbylm.serve.refusals import refusal
 
 _LOCAL = ("localhost", "127.0.0.1", "[::1]")
-_CODES = {401: "invalid_api_key", 413: "request_too_large", 429: "rate_limit_exceeded"}
+_ORIGIN = re.compile(r"(([a-z][\w+.-]*)://(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?)/?", re.ASCII)
+_USUAL_PORTS = {"http": ":80", "https": ":443"}
 _TOO_LARGE = f"a request's body is at most {limits.BODY:,} bytes"
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
@@ -20,12 +25,12 @@ _HEADERS = [
 ]
 
 
-def refusal(status: int, message: str, param: str | None = None) -> JSONResponse:
-    """An error as OpenAI's clients expect one."""
-    kind = "server_error" if status >= 500 else "invalid_request_error"
-    readable = message.encode(errors="replace").decode()
-    error = {"message": readable, "type": kind, "param": param, "code": _CODES.get(status)}
-    return JSONResponse({"error": error}, status)
+def origin_named(text: str) -> str:
+    """An origin as a browser spells it, or "*" for all."""
+    found = _ORIGIN.fullmatch(text.lower())
+    if not (found or text == "*"):
+        raise CubbyError(f"an origin is like https://example.org:8443, with no path; not {text!r}")
+    return found[1].removesuffix(_USUAL_PORTS.get(found[2], "")) if found else text
 
 
 @dataclass
@@ -33,6 +38,7 @@ class Gate:
     app: ASGIApp
     api_key: str | None
     host: str
+    origins: Sequence[str]  # those allowed besides its own
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -61,8 +67,9 @@ class Gate:
         # Any web page can point a name of its own at loopback. A key is what it cannot have.
         if not self.api_key and (name if port.isdecimal() else host) not in (*_LOCAL, self.host):
             return refusal(403, "this server answers only to its loopback name")
-        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            return refusal(403, "requests from other origins are refused")
+        allowed = (f"http://{host}", f"https://{host}", *self.origins)
+        if origin is not None and origin.lower() not in allowed and "*" not in allowed:
+            return refusal(403, "this origin is refused; the server's --allow-origin admits one")
         if self.api_key and path.startswith("/v1/"):
             scheme, _, key = headers.get("authorization", "").partition(" ")
             is_right = secrets.compare_digest(key.encode("latin-1"), self.api_key.encode())

@@ -1,8 +1,9 @@
-"""What one server accepts. Past any of these, the answer is a 4xx."""
+"""What one server accepts."""
 
 BODY = 1_000_000  # bytes
-MAX_TOKENS = 8_192
-CHOICES = 16  # n, and also prompts x n
+MAX_TOKENS = 8_192  # written for one choice, and echoed from one prompt
+CHOICES = 16  # n
+ALL_CHOICES = 2_048  # prompts x n
 RIVALS = 20  # logprobs
 STOPS = 4
 MESSAGES = 5_000  # in a request, and in a session

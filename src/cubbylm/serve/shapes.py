@@ -21,6 +21,7 @@ class Word(BaseModel):
 class Suggested(BaseModel):
     suggestions: list[Word]
     completion: str | None = None
+    completion_probability: float | None = None
     cells: list[int] | None = None
 
 

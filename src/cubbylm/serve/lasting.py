@@ -1,0 +1,62 @@
+"""A session that outlasts a request, the client that sent it, and the model that began it."""
+
+from cubbylm.memory.memory import Fact, Memory
+from cubbylm.model import Model
+from cubbylm.reader.steps import start
+from cubbylm.serve.bodies import Json
+from cubbylm.serve.names import slot_names
+from cubbylm.serve.turns import finishing
+from cubbylm.session import Session
+
+
+class LastingSession(Session):
+    def __init__(self, model: Model, memory: Memory) -> None:
+        super().__init__(model.parts, [], memory)
+        self.model = model
+        self.lengths: list[int] = []  # of its messages
+        self.longest = 0
+        self._names: dict[tuple[int, tuple[str, ...]], str] = {}  # by a fact's id and slot
+
+    def add(self, role: str, content: str) -> None:
+        """All or nothing: the memory rolls back until it has stored the message's facts."""
+        before, is_own = self.memory.revision(), content == self._own_reply
+        with finishing(once=lambda: is_own or self.memory.revision() != before):
+            super().add(role, content)
+            self.lengths.append(len(content))
+            self.longest = max(self.longest, len(content))
+
+    def add_all(self, messages: list[tuple[str, str]]) -> None:
+        for message in messages:
+            self.add(*message)
+
+    def facts(self) -> list[Json]:
+        return [
+            fact.fields(with_source=False) | {"name": self._names[fact.id, fact.slot]}
+            for fact in self._named_facts()
+        ]
+
+    def forget(self, number: int) -> bool:
+        """Whether there was such a fact."""
+        # Name the others first, as their words may be in the clause that is about to go.
+        fact = next((each for each in self._named_facts() if each.id == number), None)
+        if fact:
+            with finishing():
+                self.memory.forget(fact)
+                self._catch_up()
+                del self._names[fact.id, fact.slot]
+        return fact is not None
+
+    def carry_on(self, model: Model) -> None:
+        """Read the messages again in another model's tokens. The facts stay as they are."""
+        with finishing():
+            self.model = model
+            self._parts = self._vetter._parts = model.parts
+            self._cursor = start(model.parts.reader)
+            self._advance(self._transcript.ids(model.parts.vocabulary))
+
+    def _named_facts(self) -> list[Fact]:
+        facts = {(fact.id, fact.slot): fact for fact in self.memory.facts()}
+        fresh = {key: fact for key, fact in facts.items() if key not in self._names}
+        names = dict(zip(fresh, slot_names(fresh.values(), self.messages()), strict=True))
+        self._names = {key: names[key] if key in names else self._names[key] for key in facts}
+        return list(facts.values())

@@ -1,0 +1,77 @@
+"""The model that is being served, and taking up a new one when its file changes."""
+
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from cubbylm.errors import ModelFileError
+from cubbylm.model import Model, load
+
+_LOOK_EVERY = 0.25  # seconds
+
+
+class Served:
+    """A request reads `model` once, and keeps that one to its end."""
+
+    def __init__(self, model: Model, name: str) -> None:
+        self.name = name
+        self.take_up(model)
+
+    def take_up(self, model: Model) -> None:
+        """Its kernels are loaded first, so that no request waits for one."""
+        session = model.session([{"role": "user", "content": "Hello"}])
+        session.explain("Hel")
+        session.complete("Hel")
+        session.reply()
+        session.reply(seed=0, temperature=0.5)
+        model.score("Hello")
+        self.model, self.since = model, int(time.time())
+
+
+class ServedFile(Served):
+    def __init__(self, path: Path, note: Callable[[str], None]) -> None:
+        self._path, self._note = path, note
+        self._tried = self._seen = self._stamp()
+        super().__init__(self._private_copy(), path.stem)
+
+    def follow(self) -> None:
+        """Keep refreshing, for as long as the process lives."""
+
+        def watch() -> None:
+            while True:
+                time.sleep(_LOOK_EVERY)
+                self.refresh()
+
+        threading.Thread(target=watch, daemon=True).start()
+
+    def refresh(self) -> None:
+        """Try a changed file once, when it has stayed the same since the last call."""
+        before, self._seen = self._seen, self._stamp()
+        if self._seen != before or self._seen == self._tried:
+            return
+        self._tried = self._seen
+        try:
+            self.take_up(self._private_copy())
+        except Exception as error:  # whatever is wrong with it, the next file may be sound
+            self._note(f"keeping the old model: {error}")
+        else:
+            self._note(f"took up the new {self._path}")
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        try:
+            found = self._path.stat()
+        except OSError:
+            return None
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+    def _private_copy(self) -> Model:
+        """A model maps its file, so writing over that file would crash the process."""
+        with tempfile.TemporaryDirectory(prefix="cubbylm-", ignore_cleanup_errors=True) as folder:
+            copy = shutil.copyfile(self._path, Path(folder, "model"))
+            try:
+                return load(copy)
+            except ModelFileError as error:
+                raise ModelFileError(str(error).replace(str(copy), str(self._path))) from None
