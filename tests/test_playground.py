@@ -1,7 +1,12 @@
 """The page, in headless Chromium at a phone's width."""
 
 import contextlib
+import functools
 import itertools
+import re
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +14,7 @@ from playwright.sync_api import expect
 from tests.browsing import chromium, compose, tab
 from tests.conftest import serving
 
+MANUAL = Path(__file__).parent.parent / "docs" / "playground.md"
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 
@@ -239,3 +245,28 @@ def test_the_keyboard_leaves_the_box_and_walks_the_board(page, model):
     page.locator("#board button").first.press("ArrowDown")
     expect(page.locator("#cell p")).to_contain_text("Cell 16")
     expect(page.locator("#cell code")).to_have_count(len(model.board()[16]))
+
+
+@pytest.fixture
+def own_site(tmp_path):
+    """The address at which `tmp_path` is served."""
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
+        threading.Thread(target=site.serve_forever).start()
+        yield f"http://127.0.0.1:{site.server_port}"
+        site.shutdown()
+
+
+def test_the_manuals_script_works_on_another_origin(browser, model_path, own_site, tmp_path):
+    [script] = re.findall(r"(?s)```js\n(.*?)```", MANUAL.read_text("utf-8"))
+    with (
+        serving(model_path, "--allow-origin", own_site) as (address, _),
+        tab(browser, own_site, address) as page,
+    ):
+        script = script.replace("http://127.0.0.1:8000", address)
+        html = f'<!doctype html><textarea></textarea><script type="module">{script}</script>'
+        (tmp_path / "index.html").write_text(html)
+        page.goto(own_site)
+        page.fill("textarea", "I would li")
+        page.get_by_role("button", name="like", exact=True).click()
+        expect(page.locator("textarea")).to_have_value("I would like ")
