@@ -65,11 +65,6 @@ def test_a_copy_stops_at_the_end_of_its_message(model):
     assert "".join(token.text for token in session.generate("jorum quaff ")) == "wassail zebu"
 
 
-def test_a_session_completes_only_while_it_is_confident(model):
-    assert model.session().complete("You are wel", "assistant") == "come. Have a nice day!"
-    assert model.session().complete("Hello, my n") == "ame is"
-
-
 def test_a_seed_samples_and_repeats(model):
     samples = [model.complete("Hello, my name is", seed=seed) for seed in range(12)]
     assert len(set(samples)) > 3

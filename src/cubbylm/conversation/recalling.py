@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from cubbylm.conversation.suggesting import CERTAIN, Chances, best_words
+from cubbylm.memory.forgetting import mentions
 from cubbylm.memory.memory import Fact, Memory
 from cubbylm.memory.ranker import WHOLE
 
@@ -109,5 +110,18 @@ class SlotPointer:
 
     def _ask(self, text: str, role: str) -> list[Slot]:
         answers = self.memory.explain(text[-_CONTEXT:], role, is_blank=True)
-        shares = ((each.fact, self.memory.ranker.gate(each.score)) for each in answers[:1])
-        return [Slot(fact, len(text), share) for fact, share in shares if share]
+        gate = self.memory.ranker.gate
+        shares = ((self._up_to_date(each.fact), gate(each.score)) for each in answers[:1])
+        return [Slot(fact, len(text), share) for fact, share in shares if fact and share]
+
+    def _up_to_date(self, fact: Fact) -> Fact | None:
+        """A read-back stands as a fact of its own, but it follows the value that it repeated."""
+        for told in reversed(self._told):
+            if told.id in self.lapsed() and (told.id == fact.id or _repeats(fact, told)):
+                latest = self.memory.history(told)[-1]
+                return None if self.memory.lapsed([latest]) else latest
+        return fact
+
+
+def _repeats(later: Fact, earlier: Fact) -> bool:
+    return later.speaker != earlier.speaker and bool(mentions([earlier.value]).search(later.value))

@@ -14,8 +14,7 @@ from cubbylm.text.words import WORD
 _DIGIT = re.compile(r"\d")
 _WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 _LAST_CLAUSE = re.compile(r"(?s)(?:.*(?:[.!?,;]\s|\n|\s(?:and|but|so|that)\s))?(.*)")
-_LIKELY, _PLAUSIBLE = CERTAIN // 3, CERTAIN // 16
-_SHORT_NUMBER = 5  # characters: a count, a day or a time, which is checked at a glance
+_PLAUSIBLE = CERTAIN // 16
 _LONGEST_NAME = 3  # words; of a longer value, only the names and numbers tell it apart
 _CONTEXT = 200  # characters
 
@@ -58,8 +57,7 @@ class Vetter:
 
     def _is_written(self, before: str, number: str, chance: int) -> bool:
         """Here; or in the training text, if it is more than one guess among many."""
-        least = _LIKELY if len(number) > _SHORT_NUMBER else _PLAUSIBLE
-        if number in self._numbers or (chance >= least and self._parts.knows(number)):
+        if number in self._numbers or (chance >= _PLAUSIBLE and self._parts.knows(number)):
             return True
         return number in before and number in WORD.findall(before)
 
