@@ -73,6 +73,7 @@ def heaviest(chats: list[Parsed]) -> dict[str, Requests]:
     one = {"role": "user", "content": text}
     most = {"n": limits.CHOICES, "max_tokens": limits.MAX_TOKENS}
     echo = {"prompt": text[:30_000], "echo": True, "logprobs": limits.RIVALS, **most}
+    keystroke = {"text": text[:1_000], "k": 10, "complete": True, "confidence": 0}
     chat, opening = "/v1/chat/completions", ("POST", "/v1/sessions", {})
     closing = ("DELETE", "/v1/sessions/ID", None)
     return {
@@ -91,11 +92,7 @@ def heaviest(chats: list[Parsed]) -> dict[str, Requests]:
             closing,
         ],
         "A body of 240,000 lists": [("POST", "/v1/completions", {"tools": [[]] * 240_000})],
-        "Short messages, back to back": [
-            opening,
-            *[("POST", "/v1/sessions/ID/messages", each) for each in many[:200]],
-            closing,
-        ],
+        "Keystrokes too short to take turns": [("POST", "/v1/suggest", keystroke)],
     }
 
 
@@ -130,6 +127,18 @@ def heavy_client(port: int, requests: Requests) -> Iterator[None]:
     finally:
         process.terminate()
         process.join()
+
+
+@contextlib.contextmanager
+def serving(model: str | Path) -> Iterator[tuple[int, int]]:
+    """A fresh server's port and process id."""
+    line = [sys.executable, "-m", "cubbylm", "serve", model, "--port", "0"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            ready = next(each for each in server.stderr or () if "serving on" in each)
+            yield int(ready.split(":")[-1]), server.pid
+        finally:
+            server.terminate()
 
 
 def private_megabytes(pid: int) -> float:
@@ -180,17 +189,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if not (model := given.model):
             command("train", corpus / "train.jsonl.gz", "-o", model := f"{scratch}/model")
-        line = [sys.executable, "-m", "cubbylm", "serve", model, "--port", "0"]
-        with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as server:
-            try:
-                ready = next(each for each in server.stderr or () if "serving on" in each)
-                port = int(ready.split(":")[-1])
-                for pace, pause in PAUSES.items():
-                    alone[pace], slowest = asyncio.run(load(port, server.pid, dev, pause, given))
-                    for name, figure in slowest.items():
-                        beside[name].append(figure)
-            finally:
-                server.terminate()
+        for pace, pause in PAUSES.items():
+            with serving(model) as (port, pid):
+                alone[pace], slowest = asyncio.run(load(port, pid, dev, pause, given))
+            for name, figure in slowest.items():
+                beside[name].append(figure)
     print_table(["", "Suggestions", "Errors", "99th percentile, to `/health`", "Memory"], alone)
     print_table(["99th percentile beside, to alone", *PAUSES], beside)
 

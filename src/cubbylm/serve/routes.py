@@ -18,7 +18,7 @@ from cubbylm.serve.turns import Result, in_turns
 from cubbylm.session import CONFIDENCE, MOST_SUGGESTIONS, Session
 
 # Work within these bounds is done at once: handing it to a thread would cost more.
-_SHORT = 1_000  # characters, of a draft or of a message
+_SHORT = 1_000  # characters, of a draft and of each message before it
 _FEW = 10  # suggestions
 _LOCKER = [{"role": "user", "content": "My locker is 47."}]
 
@@ -191,9 +191,8 @@ def own_routes(sessions: Sessions) -> APIRouter:
             return {"reply": text, "fact": fact and fact.fields()}
 
         async with sessions.use(session, request) as kept:
-            is_short = not body.reply and max(len(content), kept.session.longest) <= _SHORT
             with sessions.room(kept, 1 + body.reply, len(content)):
-                return JSONResponse(await _done(request, work, is_short))
+                return JSONResponse(await in_turns(request, work))
 
     @router.delete("/sessions/{session}/facts/{number}", status_code=204)
     async def forget(session: str, number: int, request: Request) -> None:
