@@ -1,11 +1,11 @@
 """What each of the pointer's routes is worth."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cubbylm
-from benchmarks.common import arguments, print_columns, read, seconds
+from benchmarks.common import arguments, print_columns, read
+from benchmarks.steps import step_seconds
 from cubbylm.evaluation.prediction import next_token
 
 ARMS: dict[str, dict[str, Any]] = {
@@ -22,7 +22,7 @@ ARMS: dict[str, dict[str, Any]] = {
 def measure(corpus: Path, settings: dict[str, Any]) -> str:
     model, dev = cubbylm.train(corpus / "train.jsonl.gz", **settings), read(corpus, "dev")
     figures, ids = next_token(model, dev), model.parts.vocabulary.encode_all(dev)
-    step = min(seconds(partial(model.predict, ids)) for _ in range(5)) / len(ids)
+    step = min(step_seconds(model, ids[:100_000]) for _ in range(5))
     return f"{figures['bits_per_byte']:.4f} / {100 * figures['top1']:.2f} / {1e6 * step:.2f}"
 
 

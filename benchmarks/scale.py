@@ -8,12 +8,13 @@ import itertools
 import json
 import random
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import cubbylm
-from benchmarks.common import command, print_table, seconds
-from cubbylm.reader.steps import predict_all, pushed, start
+from benchmarks.common import command, print_table
+from benchmarks.steps import step_seconds
+from cubbylm.corpus.documents import parse
+from cubbylm.evaluation.prediction import next_token
 
 SOURCES = {
     "/usr/share/dictd": "*.dict.dz",
@@ -44,8 +45,7 @@ def training(folder: Path, texts: list[str]) -> None:
             file.writelines(lines)
         run = command("train", folder / "text.jsonl", "-o", model, "--memory", memory)
         trained = cubbylm.load(model)
-        scores = list(map(trained.score, texts[:100]))
-        bits = sum(each.bits for each in scores) / sum(each.bytes for each in scores)
+        bits = next_token(trained, list(map(parse, texts[:100])))["bits_per_byte"]
         sizes = f"{run.peak_bytes / 1e6:,.0f} MB", f"{model.stat().st_size / 1e6:.0f} MB"
         rows[name] = [
             f"{trained.info()['tokens']:,}",
@@ -57,15 +57,11 @@ def training(folder: Path, texts: list[str]) -> None:
 
 
 def long_conversation(model: cubbylm.Model, texts: list[str]) -> None:
-    reader, ids = model.parts.reader, model.encode("\n".join(texts[:700]))[1:-1]
-    timed, rows = ids[-20_000:].copy(), {}
-    best, opened = (timed.repeat(width).reshape(len(timed), width) for width in (1, 0))
-    for before in (0, 10_000, 1_000_000):
-        cursor = pushed(reader, start(reader), ids[:before].tolist())
-        steps = (
-            partial(predict_all, reader, cursor.copy(), timed, 8, best, opened) for _ in range(9)
-        )
-        rows[f"{before:,}"] = [f"{1e6 * min(map(seconds, steps)) / len(timed):.2f} µs"]
+    ids, rows = model.encode("\n".join(texts[:700]))[1:-1], {}
+    for count in (0, 10_000, 1_000_000):
+        before = ids[:count].tolist()
+        step = min(step_seconds(model, ids[-20_000:], before=before) for _ in range(9))
+        rows[f"{count:,}"] = [f"{1e6 * step:.2f} µs"]
     print_table(["Tokens before", "Step"], rows)
 
 
