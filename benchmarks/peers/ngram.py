@@ -7,14 +7,17 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import kenlm
 import numpy as np
 import platformdirs
 
 from cubbylm.compiled.jit import Array
-from cubbylm.text.vocabulary import BOUNDARY
+from cubbylm.corpus.documents import Parsed
+from cubbylm.text.vocabulary import BOUNDARY, Vocabulary
 
 VERSION = "0.3.0"
 
@@ -37,7 +40,7 @@ def programs() -> Path:
         run(*pip, f"kenlm=={VERSION}", "--dest", home)
         shutil.unpack_archive(home / f"kenlm-{VERSION}.tar.gz", home)
         run("cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=Release")
-        run("cmake", "--build", build, "-j2", "--target", "lmplz", "build_binary")
+        run("cmake", "--build", build, "--target", "lmplz", "build_binary")
     # Its queries are compiled with the scan, so that they are tuned to this processor too.
     run(
         "g++", "-O3", "-march=native", "-DNDEBUG", "-DKENLM_MAX_ORDER=6", f"-I{source}",
@@ -56,29 +59,49 @@ def write_ids(path: Path, ids: Array) -> Path:
 
 
 class KenLM:
-    """A probing model, trained on `train` and measured on `dev`."""
+    """Builds models of `train` in `folder`, and measures them on `dev`."""
 
-    def __init__(self, folder: Path, train: Array, dev: Array, order: int = 5) -> None:
-        text, arpa = write_ids(folder / "train.ids", train), folder / "model.arpa"
-        self.dev, self.path = write_ids(folder / "dev.ids", dev), folder / f"{order}.probing"
-        options = "-o", order, "-S", "1G", "-T", folder, "--discount_fallback"
-        tools = programs()
-        began = time.perf_counter()
-        run(tools / "lmplz", *options, "--text", text, "--arpa", arpa)
-        run(tools / "build_binary", "probing", arpa, self.path)
-        self.build_seconds = time.perf_counter() - began
-        arpa.unlink()
+    def __init__(self, folder: Path, train: Array, dev: Array) -> None:
+        self._tools, self._folder, self._arpa = programs(), folder, folder / "model.arpa"
+        self._train = write_ids(folder / "train.ids", train)
+        self._dev = write_ids(folder / "dev.ids", dev)
 
-    def measure(self, stride: int, loading: str = "read") -> dict[str, float]:
-        """Bits in all, seconds a query, and time and top-1 of a scan at each `stride`th token."""
-        figures = json.loads(run(programs() / "scan", self.path, self.dev, stride, loading))
-        return figures | {"bits": -figures["log10"] * math.log2(10)}
+    def estimate(self, order: int = 5, pruning: str = "0") -> None:
+        """Make the n-grams that `probing` and `trie` store.
 
-    def python_scans(self, count: int) -> list[float]:
+        `pruning` has the highest count to drop for each order; the last holds for all above it.
+        """
+        run(
+            self._tools / "lmplz", "-o", order, "--prune", *pruning.split(), "--discount_fallback",
+            "-S", "1G", "-T", self._folder, "--text", self._train, "--arpa", self._arpa,
+        )  # fmt: skip
+
+    def probing(self) -> Path:
+        """Its fastest form."""
+        return self._build("probing")
+
+    def trie(self, weight_bits: int = 8) -> Path:
+        """Its smallest form, with quantised weights and compressed pointers."""
+        return self._build("trie", "-q", weight_bits, "-b", weight_bits, "-a", 22)
+
+    def _build(self, form: str, *options: object) -> Path:
+        path = self._folder / f"model.{form}"
+        run(self._tools / "build_binary", *options, form, self._arpa, path)
+        return path
+
+    def bits(self, path: Path) -> float:
+        """For all of `dev`."""
+        model, lines = kenlm.Model(str(path)), self._dev.read_text().splitlines()
+        log10 = sum(score for line in lines for score, _, _ in model.full_scores(line))
+        return -log10 * math.log2(10)
+
+    def native_scans(self, probing: Path, stride: int, loading: str = "read") -> dict[str, float]:
+        """Seconds a query, and the time and top-1 of a scan at each `stride`th token."""
+        return json.loads(run(self._tools / "scan", probing, self._dev, stride, loading))
+
+    def python_scans(self, probing: Path, count: int) -> list[float]:
         """Seconds for each of `count` scans through the Python module."""
-        import kenlm
-
-        model, tokens = kenlm.Model(str(self.path)), self.dev.read_text().split()
+        model, tokens = kenlm.Model(str(probing)), self._dev.read_text().split()
         words = [word for word in map(str, range(1 << 16)) if word in model]
         seconds, score = [], model.BaseScore
         state, ignored = kenlm.State(), kenlm.State()
@@ -90,3 +113,14 @@ class KenLM:
             score(state, token, ignored)
             state, ignored = ignored, state
         return seconds
+
+
+def text_scorer(path: Path, vocabulary: Vocabulary) -> Callable[[Parsed], float]:
+    """Scores raw text as corpus filters do: tokenise it, join the tokens, and call `score` once."""
+    model, words = kenlm.Model(str(path)), list(map(str, range(len(vocabulary))))
+
+    def score(document: Parsed) -> float:
+        ids = vocabulary.encode_all([document])[1:-1].tolist()
+        return model.score(" ".join([words[token] for token in ids]))
+
+    return score

@@ -1,5 +1,6 @@
 // Times a KenLM probing model on a text, one document a line, and prints JSON.
 // KenLM has no next-word query, so its best token is found by scoring every one.
+// The total, log10, is printed so that the compiler must keep the queries.
 // Usage: scan MODEL TEXT STRIDE read|map
 #include <chrono>
 #include <fstream>
