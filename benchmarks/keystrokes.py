@@ -1,38 +1,66 @@
-"""Keystroke savings with three suggestions, beside Presage trained on the same text."""
+"""Keystroke savings with three suggestions, beside Presage trained on the same text.
 
-import itertools
+Both see the earlier messages of the conversation. Presage also keeps what it has learned from
+earlier sampled conversations, and CubbyLM does not.
+"""
+
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cubbylm
 from benchmarks.common import arguments, print_columns, read
-from benchmarks.peers import presage
+from benchmarks.peers.presage import Presage, Settings, count
 from cubbylm.evaluation.keystrokes import keys_to_type, sampled_messages, suggester
 
-CHARACTERS = 12_000  # Presage takes milliseconds a key
+CHARACTERS = 14_000  # all of `aac`; Presage takes milliseconds a key
+# The first plays by our rules. In the rest capitals are free, and no word shows twice.
+# It cannot learn with case kept: it stores new words in lower case, then fails its own assertion.
+ARMS = {
+    "Presage, trained n-grams, with case kept and repeats": Settings(lower=False, repeat=True),
+    "Presage, trained n-grams alone": Settings(),
+    "Presage, learning and recency as shipped": Settings(learning=1, recency=True),
+    "Presage, tuned: learning at 0.3, no recency": Settings(learning=0.3),
+}
+_IN_MEMORY = "/dev/shm"  # Presage commits to its database at every word
 
 
-def savings(corpus: Path, folder: Path) -> dict[str, str]:
+class Sample(NamedTuple):
+    earlier: list[str]
+    message: str
+
+
+def presage_keys(texts: list[str], samples: list[Sample], settings: Settings) -> int:
+    as_typed, keys = str.lower if settings.lower else str, 0
+    with tempfile.TemporaryDirectory(dir=_IN_MEMORY) as scratch:
+        peer = Presage(count(Path(scratch, "trained.db"), map(as_typed, texts)), settings)
+        for earlier, message in samples:
+            peer.follow(map(as_typed, earlier))
+            keys += keys_to_type(as_typed(message), peer.suggest)
+            peer.follow(map(as_typed, [*earlier, message]))  # so that it learns the last word
+    return keys
+
+
+def savings(corpus: Path) -> dict[str, str]:
     train, dev = read(corpus, "train"), read(corpus, "dev")
-    model = cubbylm.train(train)
-    messages, keys = [], 0
-    for session, role, message in sampled_messages(model, dev, CHARACTERS):
-        messages.append(message)
-        keys += keys_to_type(message, suggester(session, role))
-    found = {"CubbyLM": keys}
+    samples, ours = [], 0
+    for session, role, message in sampled_messages(cubbylm.train(train), dev, CHARACTERS):
+        samples.append(Sample([each["content"] for each in session.messages()], message))
+        ours += keys_to_type(message, suggester(session, role))
 
     texts = [content for document in train for _, content in document.messages]
-    databases = {lower: presage.count(folder, texts, lower) for lower in (False, True)}
-    for lower, repeat in itertools.product((False, True), (True, False)):
-        peer = presage.Presage(databases[lower], lower, repeat)
-        name = f"Presage, {'lower case' if lower else 'case kept'}"
-        name += "" if repeat else ", never showing a word twice"
-        typed = [message.lower() if lower else message for message in messages]  # capitals are free
-        found[name] = sum(keys_to_type(message, peer.suggest) for message in typed)
-    return {name: f"{1 - keys / sum(map(len, messages)):.1%}" for name, keys in found.items()}
+    with ProcessPoolExecutor() as pool:
+        typed = pool.map(partial(presage_keys, texts, samples), ARMS.values())
+        theirs = dict(zip(ARMS, typed, strict=True))
+    characters = sum(len(each.message) for each in samples)
+    saved = {
+        name: f"{1 - keys / characters:.1%}" for name, keys in {"CubbyLM": ours, **theirs}.items()
+    }
+    best = min(theirs, key=theirs.__getitem__)
+    return {"Characters typed": f"{characters:,}", **saved, best: f"{saved[best]} (its best)"}
 
 
 if __name__ == "__main__":
-    for each in arguments(__doc__, ("sgd",)):
-        with tempfile.TemporaryDirectory() as scratch:
-            print_columns({each.name: savings(each, Path(scratch))})
+    print_columns({each.name: savings(each) for each in arguments(__doc__, ("sgd", "aac"))})
