@@ -1,17 +1,47 @@
-"""Recall: the panels, and how `ask` holds up from 1,000 stored facts to 100,000."""
+"""Recall on text that people wrote, on the panels, and from 1,000 stored facts to 100,000."""
 
 import argparse
+import gzip
 import itertools
+import json
 import random
 import statistics
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
 import cubbylm
 from benchmarks.common import print_columns, print_table, seconds
-from cubbylm.evaluation.recall import COUNTS, Row, grade, read_rows
+from cubbylm.evaluation.recall import COUNTS, Row, grade, outcomes, read_rows
 
+BY_PEOPLE = ("chitchat", "sgd", "restaurants", "qamr")
 OWNERS, QUESTIONS = 1_000, 500
+
+
+def graded(path: Path) -> Counter[str]:
+    """A value is right if it is right for the answer, or for any span in `accept`."""
+    counts: Counter[str] = Counter()
+    with gzip.open(path) as lines:
+        for row, record in zip(read_rows(path), map(json.loads, lines), strict=True):
+            value = row.recalled()
+            others = (row._replace(answer=span) for span in record.get("accept", ()))
+            accepted = (other for other in others if value and other.is_right(value))
+            counts.update(outcomes(next(accepted, row), value))
+    return counts
+
+
+def by_people(data: Path) -> None:
+    rows = {}
+    for name in BY_PEOPLE:
+        counts = graded(data / "recall" / name / "dev.jsonl.gz")
+        answerable, unanswerable = counts["answerable"], counts["unanswerable"]
+        rows[name] = [
+            f"{counts['right']} of {answerable} ({counts['right'] / answerable:.0%})",
+            f"{counts['wrong']} of {answerable + unanswerable}",
+            f"{counts['missed']}",
+            f"{counts['abstained']} of {unanswerable}",
+        ]
+    print_table(["", "Right", "Wrong, of all", "Missed", "Rightly silent"], rows)
 
 
 def panels(data: Path) -> None:
@@ -56,5 +86,7 @@ def crowd(attributes: int) -> dict[str, str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    panels(parser.parse_args().data)
+    data = parser.parse_args().data
+    by_people(data)
+    panels(data)
     print_columns({f"{OWNERS * count:,} facts": crowd(count) for count in (1, 100)})
