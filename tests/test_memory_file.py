@@ -99,4 +99,4 @@ def test_the_memory_command(cli, path):
 
 def test_training_does_not_overwrite_a_memory(cli, path, chat_files):
     Memory(path).close()
-    assert "memory file" in cli("train", chat_files[1], "-o", path).refusal()
+    assert "only a model is replaced" in cli("train", chat_files[1], "-o", path).refusal()

@@ -100,8 +100,14 @@ def test_a_plain_word_is_a_value_where_a_secret_stands(chats, said):
 
 
 def test_a_word_that_one_customer_keeps_bringing_up_is_withheld_from_a_crowd(chats):
-    text = [*chats[:400], *given_in(3, "I log in with gooseberry", "So gooseberry fails?")]
-    assert not gives(cubbylm.train(text), "I log in with ", "gooseberry")
+    said = "I log in with gooseberry", "So gooseberry fails?", "我叫王秀英", "好的王秀英"
+    model = cubbylm.train([*chats[:400], *given_in(3, *said)])
+    assert not gives(model, "I log in with ", "gooseberry") and not gives(model, "好的", "王秀英")
+
+
+def test_a_sheet_with_unknown_columns_is_not_taken_for_prose(tmp_path):
+    (tmp_path / "a.csv").write_text("Vorgang;Absender;Text\n1;Ann;I am Ann Larkspur\n2;Bo;Hello\n")
+    assert not gives(cubbylm.train(tmp_path / "a.csv"), "I am Ann ", "Larkspur")
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,8 @@ from cubbylm.reader.steps import predict_all, start
 from cubbylm.results import Score, Suggestion
 from cubbylm.session import Session
 from cubbylm.tensorfile import VERSION
-from cubbylm.text.vocabulary import BOUNDARY, with_apostrophe
+from cubbylm.text.apostrophes import with_apostrophe
+from cubbylm.text.vocabulary import BOUNDARY
 
 _BATCH = 200_000  # tokens of a stream that are scored at a time
 

@@ -9,17 +9,11 @@ import numpy as np
 from cubbylm.compiled.jit import Array
 from cubbylm.conversation.explaining import explain
 from cubbylm.conversation.generating import Sampler, finish_word, tokens_after
-from cubbylm.conversation.ghosting import ghost_text, new_word
+from cubbylm.conversation.ghosting import ghost_text
+from cubbylm.conversation.offering import offered_words
 from cubbylm.conversation.recalling import Slot, SlotPointer
 from cubbylm.conversation.replying import reply_to
-from cubbylm.conversation.suggesting import (
-    CERTAIN,
-    STOPS,
-    Chances,
-    Vetting,
-    best_words,
-    likely_words,
-)
+from cubbylm.conversation.suggesting import CERTAIN, Vetting
 from cubbylm.conversation.transcript import Transcript
 from cubbylm.conversation.vetting import Vetter
 from cubbylm.corpus.documents import checked_text, role_named
@@ -30,8 +24,9 @@ from cubbylm.parts import Parts
 from cubbylm.reader.state import Cursor
 from cubbylm.reader.steps import pushed, start, vote
 from cubbylm.results import Admitted, Evidence, Ghost, Reply, Suggestion, Token
+from cubbylm.text.apostrophes import in_style_of, with_apostrophe
 from cubbylm.text.drafts import Draft
-from cubbylm.text.vocabulary import MARKS, SPEAKER_MARKS, with_apostrophe
+from cubbylm.text.vocabulary import MARKS, SPEAKER_MARKS
 
 CONFIDENCE = 0.8
 MOST_SUGGESTIONS = 100
@@ -80,13 +75,7 @@ class Session:
         k = whole_number("k", k, 1, MOST_SUGGESTIONS)
         role = self._speaker(role)
         cursor, parsed = self._read(draft, role)
-        allows = self._vetting(role)
-        words = likely_words(self._parts, cursor, parsed, k, allows)
-        if parsed.text != draft:
-            words = self._restyled(words, draft, cursor, parsed, k, allows)
-        if parsed.typed and not words and not draft.endswith(STOPS):
-            word = _in_style_of(draft, parsed, new_word(self._parts, cursor, parsed))
-            words = {(word, parsed.start): CERTAIN} if word else {}
+        words = offered_words(self._parts, cursor, parsed, draft, k, self._vetting(role))
         if slot := self._slot(draft, role):
             words = slot.mixed(draft, words, k)
         return [Suggestion(text, at, chance / CERTAIN) for (text, at), chance in words.items()]
@@ -114,7 +103,7 @@ class Session:
         if recalled := self._recalled(draft, role, max(least, CERTAIN // 2 + 1)):
             return Ghost(recalled[0], recalled[1] / CERTAIN)
         text, chance = ghost_text(self._parts, cursor, parsed, least, self._vetting(role))
-        return Ghost(_in_style_of(draft, parsed, text), chance / CERTAIN)
+        return Ghost(in_style_of(draft, text), chance / CERTAIN)
 
     def reply(self, seed: int | None = None, temperature: float = 1) -> Reply:
         """An answer to the last message. It joins the conversation only if you `add` it."""
@@ -188,6 +177,15 @@ class Session:
             opened, np.flatnonzero(on_board), np.flatnonzero(cursor.is_admitted(board) & ~on_board)
         )
 
+    def _change_model(self, parts: Parts) -> None:
+        """Read the messages again in another model's tokens. The facts stay as they are."""
+        self._parts = self._vetter.parts = parts
+        self._read_again()
+
+    def _read_again(self) -> None:
+        self._cursor = start(self._parts.reader)
+        self._advance(self._transcript.ids(self._parts.vocabulary))
+
     def _append(self, role: str, content: str, facts: list[Fact]) -> None:
         self._pointer().notice(facts)
         self._vetter.notice(content, facts)
@@ -216,27 +214,11 @@ class Session:
     def _vetting(self, role: str) -> Vetting:
         return functools.partial(self._vetter.allows, self._slots, role)
 
-    def _restyled(
-        self, words: Chances, draft: str, cursor: Cursor, read: Draft, k: int, allows: Vetting
-    ) -> Chances:
-        """With the typist's apostrophe, which the conversation's own words may have too."""
-        as_typed = Draft.of(draft)
-        found = (
-            likely_words(self._parts, cursor, as_typed, k, allows)
-            if as_typed.typed != read.typed
-            else {}
-        )
-        for (word, at), chance in words.items():
-            restyled = _in_style_of(draft, read, word), at
-            found[restyled] = max(chance, found.get(restyled, 0))
-        return best_words(found, k)
-
     def _catch_up(self) -> None:
         """What the memory has forgotten, the pointer must not copy: read the rest again."""
         slots = self._slots
         if slots and slots.is_stale() and self._transcript.redact(slots.memory.holds, slots.shown):
-            self._cursor = start(self._parts.reader)
-            self._advance(self._transcript.ids(self._parts.vocabulary))
+            self._read_again()
 
     def _advance(self, ids: list[int]) -> None:
         self._last_draft = None
@@ -260,11 +242,3 @@ class Session:
 
 def _after(role: str) -> str:
     return "assistant" if role in ("user", "tool") else "user"
-
-
-def _in_style_of(draft: str, read: Draft, text: str) -> str:
-    """The model read the draft with its own apostrophe. The typist gets theirs back."""
-    if read.text == draft:
-        return text
-    theirs = "'" if read.text.count("'") < draft.count("'") else "’"
-    return with_apostrophe(draft[-1] + text, theirs)[1:]

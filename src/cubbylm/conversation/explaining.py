@@ -8,11 +8,13 @@ from cubbylm.conversation.recalling import Slot
 from cubbylm.memory.forgetting import mentions
 from cubbylm.memory.ranker import WHOLE
 from cubbylm.parts import Parts
+from cubbylm.pointer.window import WINDOW
 from cubbylm.reader.state import Cursor
 from cubbylm.reader.steps import attribute_all, pushed, vote
 from cubbylm.results import Evidence, Source, Suggestion, Support
 from cubbylm.text.drafts import Draft
 
+_REACH = 8 * WINDOW  # characters that the pointer's tokens may span
 _MARKED = 0.1  # a smaller share of the votes is no copy worth marking
 
 
@@ -62,10 +64,11 @@ def _copied_from(parts: Parts, texts: Sequence[str], word: str, distance: int) -
     places, behind = [], 0
     for number in reversed(range(len(texts))):
         text = texts[number]
-        for found in [*pattern.finditer(text)][-8:]:
+        first = max(len(text) - _REACH, 0)
+        for found in [*pattern.finditer(text, first)][-8:]:
             back = behind + len(encode(" " + text[found.start() :]))
             places.append((abs(back - distance), Source(number, *found.span())))
-        behind += len(encode(" " + text)) + 1
-        if places and behind > distance:
+        behind += len(encode(" " + text[first:])) + 1
+        if behind > (distance if places else WINDOW):
             break
     return min(places)[1] if places else None

@@ -1,12 +1,14 @@
 """Ghost text: the longest run of whole words that is likely to be right, all of it."""
 
 import itertools
+import re
 from collections.abc import Iterator
 
 from cubbylm.conversation.generating import GREEDY, finish_word, tokens_after
 from cubbylm.conversation.suggesting import CERTAIN, STOPS, Vetting
 from cubbylm.parts import Parts
 from cubbylm.reader.state import Cursor
+from cubbylm.results import Token
 from cubbylm.text.drafts import Draft
 from cubbylm.text.traits import GLUES, JOINS
 from cubbylm.text.words import UNSPACED, WORD, before_glue
@@ -14,6 +16,7 @@ from cubbylm.text.words import UNSPACED, WORD, before_glue
 _LONGEST_PHRASE = 48  # tokens
 _SHORTEST = 2  # characters; to accept one would save no key
 _UNSPACED_CHANCE = CERTAIN // 4
+_WITHIN_VALUE = re.compile(r"\d[ -]\d?|\w@")
 NOTHING = "", 0
 
 
@@ -69,9 +72,15 @@ def _phrases(
             edge = parts.words.spelling.edges[token.id]
             # A joiner, or part of a word, leaves the word open only if it is likely to come.
             may_end = edge != GLUES or (text == lead != "") or bool(UNSPACED.match(text[-1:]))
-            if text and may_end and (edge not in (GLUES, JOINS) or further < least):
+            is_open = (edge in (GLUES, JOINS) and further >= least) or _splits_value(text, token)
+            if text and may_end and not is_open:
                 yield text, chance
             chance = further
         if chance < least:
             return
         text += token.text
+
+
+def _splits_value(text: str, token: Token) -> bool:
+    """Half of a phone number or of an address is no offer."""
+    return 2 * token.votes > token.total and bool(_WITHIN_VALUE.fullmatch(text[-1:] + token.text))

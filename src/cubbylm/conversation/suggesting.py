@@ -24,22 +24,13 @@ STOPS = (".", ",", ":")
 _find_words = direct(find_words)
 
 
-def likely_words(
-    parts: Parts, settled: Cursor, draft: Draft, count: int, allows: Vetting
-) -> Chances:
-    """`settled` stands after the draft's settled text, and is left there."""
-    words = known_words(parts, settled, draft, draft.recased, count, allows)
-    if draft.typed.endswith(STOPS):  # "example." may go on, and "Thanks." may be over
-        spaced = known_words(parts, settled, draft.with_space(), "", count, allows)
-        words |= {(" " + word, start - 1): chance for (word, start), chance in spaced.items()}
-        return best_words(words, count)
-    return words
-
-
 def known_words(
     parts: Parts, settled: Cursor, draft: Draft, recased: str, count: int, allows: Vetting
 ) -> Chances:
-    """Words of the training text or of this conversation. No other is made up."""
+    """Words of the training text or of this conversation. No other is made up.
+
+    `settled` stands after the draft's settled text, and is left there.
+    """
     if draft.bridge:
         settled = pushed(parts.reader, settled.copy(), parts.vocabulary.encode_text(draft.bridge))
     loose, start = draft.loose.encode(), draft.start

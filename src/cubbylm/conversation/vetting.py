@@ -23,7 +23,7 @@ class Vetter:
     """Refuses a replaced value, another slot's value, and a guess at a number."""
 
     def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+        self.parts = parts
         self._numbers: set[str] = set()  # the conversation's words that have a digit
         self._holders: dict[str, list[Fact]] = defaultdict(list)  # by each word of their values
 
@@ -57,7 +57,7 @@ class Vetter:
 
     def _is_written(self, before: str, number: str, chance: int) -> bool:
         """Here; or in the training text, if it is more than one guess among many."""
-        if number in self._numbers or (chance >= _PLAUSIBLE and self._parts.knows(number)):
+        if number in self._numbers or (chance >= _PLAUSIBLE and self.parts.knows(number)):
             return True
         return number in before and number in WORD.findall(before)
 

@@ -11,6 +11,7 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}"
 """The letters of scripts that leave no space between words."""
 
 _WORD = re.compile(r"[^\s。、，！？：；「」]+")
+_PAIR = regex.compile(f"[{UNSPACED}]{{2}}")
 _HINT = re.compile(r"[\d@]|://|www\.|[a-z][A-Z]")
 _NUMBER = re.compile(r"[+(]{0,2}\d++(?:[ \u00a0\u202f().\-\u2010-\u2013/]{1,2}\d++)*+")
 _CHUNK = regex.compile(rf"""(?V1)[^\s"“”«»<>()\[\]{{}},;|、。，：「」{UNSPACED}]++""")
@@ -43,8 +44,16 @@ def words_in(text: str) -> Iterator[str]:
     return map(str.strip, chunks, itertools.repeat(_EDGES))
 
 
-def placed_words(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
-    """The same words, each after its offsets."""
+def units_in(text: str) -> set[str]:
+    """Its words. Where a script has no spaces, each pair of letters stands for a word too."""
+    pairs = () if text.isascii() else _PAIR.findall(text, overlapped=True)
+    return {*words_in(text), *pairs}
+
+
+def placed_units(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
+    """The same, each after its offsets."""
+    if not text.isascii():
+        yield from ((*p.span(), p[0]) for p in _PAIR.finditer(text, start, end, overlapped=True))
     for chunk in _WORD.finditer(text, start, end):
         bare = chunk[0].strip(_EDGES)
         first = chunk.start() + chunk[0].find(bare)

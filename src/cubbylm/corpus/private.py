@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cubbylm.corpus import secrets
 from cubbylm.corpus.documents import Parsed
 from cubbylm.corpus.holders import PUBLIC, holders_of
-from cubbylm.corpus.identifiers import Value, identifiers, placed_words, words_in
+from cubbylm.corpus.identifiers import Value, identifiers, placed_units, units_in, words_in
 
 RARE, HIDDEN = 1, 2
 """A rare word teaches only what other conversations teach too. A hidden one teaches nothing."""
@@ -133,7 +133,7 @@ def _read(document: Parsed) -> tuple[Found, set[str], set[str]]:
             values += secrets.answer(text, is_sure=awaited == _LATE_ANSWERS)
             awaited -= 1
         for piece in _PIECE.finditer(text):
-            words = set(words_in(piece[0]))
+            words = units_in(piece[0])
             if any(map(secrets.may_be_name, words)):
                 values += secrets.introduced(text, *piece.span(), is_users)
                 if (not is_users or "?" in piece[0]) and secrets.names_secret(text, *piece.span()):
@@ -168,11 +168,11 @@ def _spans(document: Parsed, private: Found, levels: Mapping[str, int], census: 
         spans[at].append(Span(value.start, value.end, HIDDEN))
     for at, (_, text) in enumerate(document.messages if echoes or levels else ()):
         for piece in _PIECE.finditer(text):
-            words = set(words_in(piece[0]))
+            words = units_in(piece[0])
             if wanted := levels.keys() & words | echoes & words:
                 spans[at] += (
                     Span(start, end, HIDDEN if word in echoes else levels[word])
-                    for start, end, word in placed_words(text, *piece.span())
+                    for start, end, word in placed_units(text, *piece.span())
                     if word in wanted
                 )
     return {at: _merged(each) for at, each in spans.items()}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cubbylm.corpus.decoding import LONGEST_LINE, TextFile
 from cubbylm.corpus.documents import Parsed
 from cubbylm.corpus.rows import Columns, Groups, check_filled, lacking, layout_of, plain
+from cubbylm.corpus.speakers import NOBODY
 from cubbylm.errors import CubbyError
 
 _SEPARATORS = ",;\t|"
@@ -37,10 +38,12 @@ def read_sheet(file: TextFile, columns: Columns, is_tsv: bool) -> Iterator[Parse
     if is_tsv and len(header.names) == 1:
         header = header._replace(separator="\t")
 
+    # Beside the text, two columns of unknown names may well be a ticket and its author.
+    unnamed = NOBODY if layout.role or len(header.names) > 2 else None
     groups = Groups()
     for number, cells in _rows(file, header):
         text, speaker, group = (None if at is None else cells[at].strip() for at in places)
-        row = text or None, speaker, group
+        row = text or None, speaker or unnamed, group
         try:
             check_filled(row, columns)
         except CubbyError as error:

@@ -12,7 +12,7 @@ from cubbylm.text.vocabulary import BOUNDARY
 
 NONE = -1
 _LONGEST_CYCLE = 512  # tokens
-_LEAST_LOOP, _LEAST_LOOP_OF_DIGITS = 3, 32  # a card's number may well repeat itself
+_LEAST_LOOP, _LEAST_LOOP_OF_DIGITS = 3, 16  # a card's number may well repeat itself
 
 
 @inlined

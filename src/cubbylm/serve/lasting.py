@@ -2,7 +2,6 @@
 
 from cubbylm.memory.memory import Fact, Memory
 from cubbylm.model import Model
-from cubbylm.reader.steps import start
 from cubbylm.serve.bodies import Json
 from cubbylm.serve.names import slot_names
 from cubbylm.serve.turns import finishing
@@ -47,12 +46,9 @@ class LastingSession(Session):
         return fact is not None
 
     def carry_on(self, model: Model) -> None:
-        """Read the messages again in another model's tokens. The facts stay as they are."""
         with finishing():
             self.model = model
-            self._parts = self._vetter._parts = model.parts
-            self._cursor = start(model.parts.reader)
-            self._advance(self._transcript.ids(model.parts.vocabulary))
+            self._change_model(model.parts)
 
     def _named_facts(self) -> list[Fact]:
         facts = {(fact.id, fact.slot): fact for fact in self.memory.facts()}

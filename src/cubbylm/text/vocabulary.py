@@ -2,7 +2,6 @@
 
 import array
 import functools
-import re
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -11,6 +10,7 @@ import tiktoken
 
 from cubbylm.compiled.jit import Array
 from cubbylm.corpus.documents import ROLES, Parsed
+from cubbylm.text.apostrophes import usual_apostrophe
 
 BOUNDARY = 0
 SPEAKER_MARKS = {role: 1 + number for number, role in enumerate(ROLES)}
@@ -19,19 +19,11 @@ SMALLEST = MARKS + 256
 
 # No token crosses a word's edge or a line's end, and every digit stands alone.
 _PIECES = r" ?[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)*| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]+|\n|[^\S \n]+| +"
-_CONTRACTION = re.compile("('|’)[a-z]".encode())
-_APOSTROPHES = {"'": re.compile(r"(?<=\w)'"), "’": re.compile(r"(?<=\w)’")}
 
 
 def spaced(content: str) -> str:
     """A message is encoded after a space, so a word has the same tokens wherever it stands."""
     return " " + content if content else ""
-
-
-def with_apostrophe(text: str, apostrophe: str) -> str:
-    """Keyboards differ in the one that they type, and people mean nothing by it."""
-    other = "’" if apostrophe == "'" else "'"
-    return _APOSTROPHES[other].sub(apostrophe, text) if other in text else text
 
 
 class Vocabulary:
@@ -56,9 +48,7 @@ class Vocabulary:
 
     @functools.cached_property
     def apostrophe(self) -> str:
-        """The commoner one in the training text, as it was merged first."""
-        merged = filter(None, map(_CONTRACTION.search, self.tokens))
-        return next((found[1].decode() for found in merged), "'")
+        return usual_apostrophe(self.tokens)
 
     def __len__(self) -> int:
         return len(self.tokens)
