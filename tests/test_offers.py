@@ -102,7 +102,7 @@ def test_a_number_is_never_a_guess():
         numbers = [each.text for each in session.suggest(draft, 20) if "," in each.text]
         assert set(numbers) <= set(sums)
     assert session.complete("The fee is $", confidence=0.3).startswith("2.50")
-    assert "7,777.77" in offers(told(model, "I owe 7,777.77"), "Your balance is $7,77")
+    assert "7,777.77" in offers(told(model, "I owe 7,777.77"), "It was $7,")
 
 
 def test_a_full_stop_glues_no_words_but_stays_in_an_address():
