@@ -32,8 +32,9 @@ def test_ghost_text_is_as_long_as_its_confidence_allows(model):
     assert 0.01 <= ghosts[0].probability < 0.8 <= ghosts[1].probability < 1
 
 
-def test_most_ghost_text_is_right(model, unseen):
-    figures = ghost_figures(model, list(map(parse, unseen[:10])))
+@pytest.mark.parametrize("characters", [1_000, 2_000, 3_000, 10_000])
+def test_most_ghost_text_is_right(model, unseen, characters):
+    figures = ghost_figures(model, list(map(parse, unseen[:10])), characters=characters)
     assert figures["ghost_right"] > 0.8 and figures["ghost_savings"] > 0.5
 
 

@@ -4,7 +4,7 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from cubbylm.corpus.documents import Parsed
+from cubbylm.corpus.documents import ROLES, Parsed
 from cubbylm.evaluation.keystrokes import SAMPLE, sampled_messages
 from cubbylm.model import Model
 from cubbylm.session import CONFIDENCE
@@ -30,10 +30,10 @@ def ghost_figures(
     """On the assistant's messages; or on all, if it has none. Rates are from 0 to 1."""
     has_replies = any(role == "assistant" for each in documents for role, _ in each.messages)
     counts: Counter[str] = Counter()
-    for session, role, message in sampled_messages(model, documents, characters):
-        if role == "assistant" or not has_replies:
-            complete = functools.partial(session.complete, role=role, confidence=confidence)
-            counts.update(typed_with_ghosts(message, complete))
+    roles = ("assistant",) if has_replies else ROLES
+    for session, role, message in sampled_messages(model, documents, characters, roles):
+        complete = functools.partial(session.complete, role=role, confidence=confidence)
+        counts.update(typed_with_ghosts(message, complete))
     return {
         "ghost_shown": counts["shown"] / max(counts["keys"], 1),
         "ghost_right": counts["right"] / max(counts["shown"], 1),

@@ -1,9 +1,9 @@
 """Keystroke savings: how much typing three suggestions spare a careful typist."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
-from cubbylm.corpus.documents import Parsed
+from cubbylm.corpus.documents import ROLES, Parsed
 from cubbylm.model import Model
 from cubbylm.session import Session
 from cubbylm.text.words import WORD
@@ -28,15 +28,19 @@ def keys_to_type(message: str, suggest: Suggester) -> int:
 
 
 def sampled_messages(
-    model: Model, documents: Sequence[Parsed], characters: int = SAMPLE
+    model: Model,
+    documents: Sequence[Parsed],
+    characters: int = SAMPLE,
+    roles: Container[str] = ROLES,
 ) -> Iterator[tuple[Session, str, str]]:
-    """Evenly spaced messages, each with its role and a session that holds those before it."""
-    size = sum(min(len(content), _LONGEST) for each in documents for _, content in each.messages)
+    """Evenly spaced messages by these roles, each with a session that holds those before it."""
+    said = (content for each in documents for role, content in each.messages if role in roles)
+    size = sum(min(len(content), _LONGEST) for content in said)
     chosen = itertools.cycle([True] + [False] * (size // characters))
     for document in documents:
         session = model.session()
         for role, content in document.messages:
-            if next(chosen):
+            if role in roles and next(chosen):
                 yield session, role, content[:_LONGEST]
             session.add(role, content)
 
