@@ -2,7 +2,7 @@
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: demo test test-bounds test-install bench weights ranker
+.PHONY: demo test test-bounds test-install bench weights reader
 
 demo: .venv/with-demo
 	$(BIN)/cubbylm demo
@@ -26,8 +26,8 @@ bench: .venv/with-bench
 weights: .venv/with-dev
 	$(BIN)/python scripts/fit_default_weights.py $(DATA)/*/train.jsonl.gz
 
-ranker: .venv/with-dev
-	$(BIN)/cubbylm teach -o src/cubbylm/memory/ranker.json
+reader: .venv/with-dev
+	$(BIN)/python -m cubbylm.recall.teaching.building $(DATA)
 
 $(BIN)/pip:
 	python3 -m venv .venv

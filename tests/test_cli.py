@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from cubbylm.cli.terminal import printable
-from cubbylm.memory.ranker import SHIPPED
+from cubbylm.recall.ranker import SHIPPED
 
 
 def python(code, **environment):

@@ -7,7 +7,7 @@ import pytest
 
 from cubbylm import CubbyError, Memory
 from cubbylm.compiled.primes import first_primes
-from cubbylm.memory.store import next_prime
+from cubbylm.recall.store import next_prime
 
 
 def told(*messages):

@@ -8,8 +8,8 @@ import pytest
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from cubbylm.memory.memory import Memory
-from cubbylm.memory.words import read_words
+from cubbylm.recall.english.words import read_words
+from cubbylm.recall.memory import Memory
 from cubbylm.serve import turns
 from cubbylm.serve.app import create_app
 from cubbylm.serve.served import Served

@@ -5,9 +5,9 @@ import pytest
 
 from cubbylm import CubbyError, Memory
 from cubbylm.evaluation.recall import grade
-from cubbylm.memory.ranker import Ranker, shipped_ranker
-from cubbylm.training.recall import teaching, trees
-from cubbylm.training.recall.written import written_rows
+from cubbylm.recall.ranker import Ranker, shipped_ranker
+from cubbylm.recall.teaching import teaching, trees
+from cubbylm.recall.teaching.written import written_rows
 
 
 def test_every_written_answer_stands_in_its_dialogue():

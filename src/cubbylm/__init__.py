@@ -5,22 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cubbylm.errors import CubbyError, MemoryFileError, ModelFileError
-    from cubbylm.memory.memory import Fact, Memory
     from cubbylm.model import Model, load
+    from cubbylm.recall.facts import Fact, Forgotten, Hit
+    from cubbylm.recall.memory import Memory
     from cubbylm.results import Admitted, Ghost, Reply, Score, Suggestion, Token
     from cubbylm.session import Session
     from cubbylm.training.pipeline import train
 
 __version__ = "0.1.0"
 __all__ = [
-    "Admitted", "CubbyError", "Fact", "Ghost", "Memory", "MemoryFileError", "Model",
-    "ModelFileError", "Reply", "Score", "Session", "Suggestion", "Token", "load", "train",
+    "Admitted", "CubbyError", "Fact", "Forgotten", "Ghost", "Hit", "Memory", "MemoryFileError",
+    "Model", "ModelFileError", "Reply", "Score", "Session", "Suggestion", "Token", "load", "train",
 ]  # fmt: skip
 
 # Each name is imported on first use, so that `import cubbylm` does not load the compiler.
 _HOMES = {
     "errors": ("CubbyError", "MemoryFileError", "ModelFileError"),
-    "memory.memory": ("Fact", "Memory"),
+    "recall.facts": ("Fact", "Forgotten", "Hit"),
+    "recall.memory": ("Memory",),
     "model": ("Model", "load"),
     "results": ("Admitted", "Ghost", "Reply", "Score", "Suggestion", "Token"),
     "session": ("Session",),

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cubbylm.compiled.jit import Array
-from cubbylm.corpus.documents import Document, Parsed, checked_text, parse
+from cubbylm.corpus.documents import Document, Parsed, checked_text, named_messages, parse
 from cubbylm.errors import CubbyError, whole_number
-from cubbylm.memory.memory import Memory
 from cubbylm.parts import Parts
 from cubbylm.reader.scoring import token_bits
 from cubbylm.reader.state import Reader
 from cubbylm.reader.steps import predict_all, start
+from cubbylm.recall.memory import Memory
 from cubbylm.results import Score, Suggestion
 from cubbylm.session import Session
 from cubbylm.tensorfile import VERSION
@@ -57,7 +57,7 @@ class Model:
 
     def session(self, messages: Document = (), memory: Memory | None = None) -> Session:
         """A conversation that starts with these messages. Its facts go to `memory`, or its own."""
-        return Session(self.parts, parse(messages).messages, memory)
+        return Session(self.parts, named_messages(messages), memory)
 
     def suggest(self, text: str, k: int = 3, role: str | None = None) -> list[Suggestion]:
         """Up to `k` whole words for the end of the text. A final space asks for the next word."""

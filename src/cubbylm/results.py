@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cubbylm.compiled.jit import Array
-from cubbylm.memory.memory import Fact
+from cubbylm.recall.facts import Fact
 
 
 class Suggestion(NamedTuple):

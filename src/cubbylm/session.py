@@ -14,15 +14,15 @@ from cubbylm.conversation.offering import offered_words
 from cubbylm.conversation.recalling import Slot, SlotPointer
 from cubbylm.conversation.replying import reply_to
 from cubbylm.conversation.suggesting import CERTAIN, Vetting
-from cubbylm.conversation.transcript import Transcript
+from cubbylm.conversation.transcript import Transcript, Turn
 from cubbylm.conversation.vetting import Vetter
 from cubbylm.corpus.documents import checked_text, role_named
 from cubbylm.errors import CubbyError, in_parts, whole_number
-from cubbylm.memory.memory import Fact, Memory
-from cubbylm.memory.ranker import WHOLE
 from cubbylm.parts import Parts
 from cubbylm.reader.state import Cursor
 from cubbylm.reader.steps import pushed, start, vote
+from cubbylm.recall.memory import Heard, Memory
+from cubbylm.recall.ranker import WHOLE
 from cubbylm.results import Admitted, Evidence, Ghost, Reply, Suggestion, Token
 from cubbylm.text.apostrophes import in_style_of, with_apostrophe
 from cubbylm.text.drafts import Draft
@@ -38,8 +38,9 @@ class Session:
     """A conversation's state. Made by `Model.session`, for one thread at a time."""
 
     def __init__(
-        self, parts: Parts, messages: list[tuple[str, str]], memory: Memory | None
+        self, parts: Parts, messages: list[tuple[str, str | None, str]], memory: Memory | None
     ) -> None:
+        """A message is a role, the name of its speaker if it has one, and a text."""
         if not isinstance(memory, Memory | None):
             raise CubbyError(f"memory must be a cubbylm.Memory, not {type(memory).__name__}")
         self._parts = parts
@@ -51,8 +52,9 @@ class Session:
         self._vetter = Vetter(parts)
         self._own_reply: str | None = None
         if messages:
-            for message, facts in zip(messages, self.memory.retell(messages), strict=True):
-                self._append(*message, facts)
+            heard = self.memory.tell_all((name or role, text) for role, name, text in messages)
+            for (role, name, _), each in zip(messages, heard, strict=True):
+                self._append(role, name, each)
 
     @property
     def memory(self) -> Memory:
@@ -62,13 +64,17 @@ class Session:
     def messages(self) -> list[dict[str, str]]:
         """Those added so far, with blanks where a fact was forgotten."""
         self._catch_up()
-        return [{"role": role, "content": text} for role, text in self._transcript.said()]
+        return [
+            {"role": role, "content": text} | ({} if speaker == role else {"name": speaker})
+            for role, speaker, text, *_ in self._transcript.turns
+        ]
 
-    def add(self, role: str, content: str) -> None:
-        """Append a finished message, and store the facts that it states."""
+    def add(self, role: str, content: str, name: str | None = None) -> None:
+        """Append a finished message, and tell it to the memory: as by `name`, if there is one."""
         role = role_named(role)
-        is_own = role != "user" and content == self._own_reply  # it states nothing new
-        self._append(role, content, [] if is_own else self.memory.tell(content, role))
+        name = name if role == "user" else None
+        is_echo = role != "user" and content == self._own_reply
+        self._append(role, name, self.memory.hear(content, name or role, is_echo=is_echo))
 
     def suggest(self, draft: str = "", k: int = 3, role: str | None = None) -> list[Suggestion]:
         """Up to `k` whole words for the end of the draft. A final space asks for the next word."""
@@ -85,7 +91,7 @@ class Session:
         role = self._speaker(role)
         suggestions = self.suggest(draft, k, role)
         cursor, parsed = self._read(draft, role)
-        texts = [text for _, text in self._transcript.said()] + [parsed.settled[1:]]
+        texts = [turn.text for turn in self._transcript.turns] + [parsed.settled[1:]]
         return explain(self._parts, cursor, parsed, suggestions, self._slot(draft, role), texts)
 
     def complete(
@@ -108,11 +114,15 @@ class Session:
     def reply(self, seed: int | None = None, temperature: float = 1) -> Reply:
         """An answer to the last message. It joins the conversation only if you `add` it."""
         self._catch_up()
-        role, message = self._transcript.last()
-        write = functools.partial(self.generate, "", _LONGEST_REPLY, temperature=temperature)
-        reply = reply_to(self.memory, role, message, write, seed)
-        if reply.fact:
-            self._pointer().shown.add(reply.fact)
+        last = self._transcript.last()
+
+        def write(seed: int | None) -> Iterator[Token]:
+            """With the last message alone, so that the pointer has no earlier reply to copy."""
+            alone = Session(self._parts, [], None)
+            alone._advance(self._parts.vocabulary.encode_message(last.role, last.text))
+            return alone.generate("", _LONGEST_REPLY, seed, _after(last.role), 0, temperature)
+
+        reply = reply_to(self.memory, last.speaker, last.text, write, seed)
         self._own_reply = reply.text
         return reply
 
@@ -186,11 +196,11 @@ class Session:
         self._cursor = start(self._parts.reader)
         self._advance(self._transcript.ids(self._parts.vocabulary))
 
-    def _append(self, role: str, content: str, facts: list[Fact]) -> None:
-        self._pointer().notice(facts)
-        self._vetter.notice(content, facts)
-        self._transcript.add(role, content, facts)
-        self._advance(self._parts.vocabulary.encode_message(role, content))
+    def _append(self, role: str, name: str | None, heard: Heard) -> None:
+        self._pointer().notice(heard.facts)
+        self._vetter.notice(heard.text, heard.facts)
+        self._transcript.turns.append(Turn(role, name or role, heard.text, heard.number, []))
+        self._advance(self._parts.vocabulary.encode_message(role, heard.text))
         self._turn, self._own_reply = _after(role), None
 
     def _pointer(self) -> SlotPointer:
@@ -217,7 +227,7 @@ class Session:
     def _catch_up(self) -> None:
         """What the memory has forgotten, the pointer must not copy: read the rest again."""
         slots = self._slots
-        if slots and slots.is_stale() and self._transcript.redact(slots.memory.holds, slots.shown):
+        if slots and slots.is_stale() and self._transcript.refresh(slots.memory.text_of):
             self._read_again()
 
     def _advance(self, ids: list[int]) -> None:

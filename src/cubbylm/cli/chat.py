@@ -13,7 +13,7 @@ from cubbylm.cli.recall import forget, say_facts
 from cubbylm.errors import CubbyError
 
 if TYPE_CHECKING:
-    from cubbylm.memory.memory import Answer
+    from cubbylm.recall.facts import Answer
     from cubbylm.session import Session
 
 _HELP = """Tab takes the first suggestion, and the right arrow takes the grey text.
@@ -30,7 +30,7 @@ def chat(
     ranker: options.Ranker = None,
 ) -> None:
     """Talk to the model. It recalls what you tell it."""
-    from cubbylm.memory.memory import Memory
+    from cubbylm.recall.memory import Memory
 
     loaded = options.open_model(model)
     with Memory(memory, scope, ranker) as store:
@@ -48,10 +48,11 @@ def chat(
 
 
 def _turn(session: "Session", message: str) -> list["Answer"]:
+    from cubbylm.recall.english.intents import DO_NOT_KNOW
+
     session.add("user", message)
     reply = session.reply()
-    is_asked = session.memory.question(message).is_asked
-    weighed = session.memory.explain(message) if is_asked else []
+    weighed = session.memory.explain(message) if reply.fact or reply.text == DO_NOT_KNOW else []
     session.add("assistant", reply.text)
     terminal.say(reply.text)
     return weighed

@@ -199,8 +199,8 @@ def pointer(
     json: options.Json = False,
 ) -> None:
     """Matched pointer keys on recall rows, and the forced-copy oracle."""
-    from cubbylm.evaluation.recall import read_rows
     from cubbylm.lab.pointer import own_text, pointer
+    from cubbylm.recall.rows import read_rows
 
     if train and not dev:
         raise CubbyError("name both TRAIN and DEV, or neither")

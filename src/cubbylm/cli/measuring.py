@@ -51,8 +51,9 @@ def evaluate(
 
 
 def _grade(paths: list[Path], encoding: str | None, ranker_path: Path | None, json: bool) -> None:
-    from cubbylm.evaluation.recall import COUNTS, grade, read_rows
-    from cubbylm.memory.ranker import Ranker
+    from cubbylm.evaluation.recall import COUNTS, grade
+    from cubbylm.recall.ranker import Ranker
+    from cubbylm.recall.rows import read_rows
 
     ranker = Ranker.read(ranker_path) if ranker_path else None
     rows = (row for path in paths for row in read_rows(path, encoding))

@@ -11,7 +11,8 @@ from cubbylm.cli import options, terminal
 from cubbylm.errors import CubbyError
 
 if TYPE_CHECKING:
-    from cubbylm.memory.memory import Fact, Memory
+    from cubbylm.recall.facts import Fact
+    from cubbylm.recall.memory import Memory
 
 
 class Action(StrEnum):
@@ -36,7 +37,7 @@ def memory(
     json: options.Json = False,
 ) -> None:
     """Keep facts in a file. `ask` exits with 1 if it does not know."""
-    from cubbylm.memory.memory import Memory
+    from cubbylm.recall.memory import Memory
 
     text = " ".join(words or ())
     if not text and action is not Action.LIST:
@@ -108,13 +109,13 @@ def teach(
 ) -> None:
     """Fit a recall ranker on the project's dialogues and yours. It takes a few minutes."""
     from cubbylm.atomic import replace_file
-    from cubbylm.evaluation.recall import read_rows
-    from cubbylm.training.recall.teaching import teach as teach_ranker
+    from cubbylm.recall.rows import read_rows
+    from cubbylm.recall.teaching.adapting import teach as teach_ranker
 
     options.check_output(output, "ranker")
     rows = [row for path in paths or () for row in read_rows(path, encoding)]
     terminal.announce_compiling()
     with terminal.progress() as progress:
         ranker = teach_ranker(rows, seed, progress)
-    replace_file(output, [ranker.to_json().encode()])
+    replace_file(output, [ranker])
     terminal.say(f"Wrote {output}, from the project's dialogues and {len(rows):,} of yours")

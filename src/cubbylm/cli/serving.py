@@ -31,7 +31,7 @@ def serve(
     extras.require("serve")
     import uvicorn
 
-    from cubbylm.memory.ranker import Ranker
+    from cubbylm.recall.ranker import Ranker
     from cubbylm.serve.app import create_app
     from cubbylm.serve.gate import origin_named
     from cubbylm.serve.served import Served, ServedFile

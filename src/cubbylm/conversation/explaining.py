@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from cubbylm.conversation.recalling import Slot
-from cubbylm.memory.forgetting import mentions
-from cubbylm.memory.ranker import WHOLE
 from cubbylm.parts import Parts
 from cubbylm.pointer.window import WINDOW
 from cubbylm.reader.state import Cursor
 from cubbylm.reader.steps import attribute_all, pushed, vote
+from cubbylm.recall.forgetting import mentions
+from cubbylm.recall.ranker import WHOLE
 from cubbylm.results import Evidence, Source, Suggestion, Support
 from cubbylm.text.drafts import Draft
 

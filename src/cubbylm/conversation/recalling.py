@@ -5,15 +5,15 @@ import re
 from typing import NamedTuple
 
 from cubbylm.conversation.suggesting import CERTAIN, Chances, best_words
-from cubbylm.memory.forgetting import mentions
-from cubbylm.memory.memory import Fact, Memory
-from cubbylm.memory.ranker import WHOLE
+from cubbylm.recall.english.questions import blanks_in
+from cubbylm.recall.facts import Fact
+from cubbylm.recall.forgetting import mentions
+from cubbylm.recall.memory import Memory
+from cubbylm.recall.ranker import ENOUGH, WHOLE
 
-_CHUNK = re.compile(r"\S+\s+")
-_VERBS = frozenset("is are was were called".split())
-_LINKS = {f"{verb} {word}" for verb in _VERBS for word in "at in on the a an now".split()}
 _REACH = 100  # characters; a value that began further back is not followed
 _CONTEXT = 300
+_SUREST = WHOLE * 63 // 64
 _NEXT_WORD = re.compile(r"\S*[^\s,;]|\S+")
 
 
@@ -43,7 +43,6 @@ class SlotPointer:
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
-        self.shown: set[Fact] = set()
         self._revision = memory.revision()
         self._leads: set[str] = set()  # the two words before each value of this conversation
         self._told: list[Fact] = []
@@ -72,7 +71,6 @@ class SlotPointer:
         for slot in itertools.chain(*self.blanks(draft, role).values()):
             typed = draft[slot.start :].lower()
             if slot.fact.value.lower().startswith(typed) and slot.rest(draft):
-                self.shown.add(slot.fact)
                 return slot
         return None
 
@@ -90,16 +88,7 @@ class SlotPointer:
         return self._lapsed
 
     def _blanks(self, text: str, role: str) -> dict[int, list[Slot]]:
-        offset = max(len(text) - _REACH, 0)
-        starts: list[int] = []
-        before = ""
-        for chunk in _CHUNK.finditer(text, offset):
-            word = chunk[0].rstrip().lower()
-            pair, before = f"{before} {word}", word
-            if word[-1] in "?!":
-                starts.clear()
-            elif word in _VERBS or word[-1] in ":=" or pair in _LINKS or pair in self._leads:
-                starts.append(chunk.end())
+        starts = blanks_in(text, max(len(text) - _REACH, 0), self._leads)
         if not starts:
             return {}
         asked = {(text[:start], role): start for start in reversed(starts[-2:])}
@@ -110,9 +99,8 @@ class SlotPointer:
 
     def _ask(self, text: str, role: str) -> list[Slot]:
         answers = self.memory.explain(text[-_CONTEXT:], role, is_blank=True)
-        gate = self.memory.ranker.gate
-        shares = ((self._up_to_date(each.fact), gate(each.score)) for each in answers[:1])
-        return [Slot(fact, len(text), share) for fact, share in shares if fact and share]
+        likely = ((self._up_to_date(a.fact), ENOUGH + a.score) for a in answers[:1] if a.score > 0)
+        return [Slot(fact, len(text), min(share, _SUREST)) for fact, share in likely if fact]
 
     def _up_to_date(self, fact: Fact) -> Fact | None:
         """A read-back stands as a fact of its own, but it follows the value that it repeated."""

@@ -1,55 +1,43 @@
-"""What a session has read, kept so that a forgotten fact can be taken out of it."""
+"""What a session has read, kept so that it can read it again when something is forgotten."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cubbylm.errors import CubbyError
-from cubbylm.memory.forgetting import blanked, traces
-from cubbylm.memory.memory import Fact
 from cubbylm.text.vocabulary import Vocabulary
 
 
-class _Message(NamedTuple):
+class Turn(NamedTuple):
     role: str
+    speaker: str  # a name, or the role again
     text: str
-    facts: list[Fact]
+    number: int  # in the memory
     pushed: list[int]  # bare ids that came after it
 
 
 class Transcript:
     def __init__(self) -> None:
         self._opening: list[int] = []
-        self._messages: list[_Message] = []
-
-    def add(self, role: str, text: str, facts: list[Fact]) -> None:
-        self._messages.append(_Message(role, text, facts, []))
+        self.turns: list[Turn] = []
 
     def push(self, token: int) -> None:
-        (self._messages[-1].pushed if self._messages else self._opening).append(token)
+        (self.turns[-1].pushed if self.turns else self._opening).append(token)
 
-    def said(self) -> list[tuple[str, str]]:
-        return [(message.role, message.text) for message in self._messages]
-
-    def last(self) -> tuple[str, str]:
-        if not self._messages:
+    def last(self) -> Turn:
+        if not self.turns:
             raise CubbyError("there is no message to reply to")
-        return self._messages[-1][:2]
+        return self.turns[-1]
 
     def ids(self, vocabulary: Vocabulary) -> list[int]:
         ids = self._opening.copy()
-        for role, text, _, pushed in self._messages:
-            ids += vocabulary.encode_message(role, text) + pushed
+        for turn in self.turns:
+            ids += vocabulary.encode_message(turn.role, turn.text) + turn.pushed
         return ids
 
-    def redact(self, holds: Callable[[Fact], bool], shown: Iterable[Fact]) -> bool:
-        """Blank the facts that are no longer held, and their values anywhere. Says if any were."""
-        told = [fact for message in self._messages for fact in message.facts]
-        gone = {fact for fact in (*told, *shown) if not holds(fact)}
-        pattern = traces([fact.value for fact in gone])
-        for at, message in enumerate(self._messages if gone else ()):
-            kept = [fact for fact in message.facts if fact not in gone]
-            spans = [fact.clause for fact in message.facts if fact in gone]
-            spans += [found.span() for found in pattern.finditer(message.text)]
-            text = blanked(message.text, spans, [fact.clause for fact in kept])
-            self._messages[at] = message._replace(text=text, facts=kept)
-        return bool(gone)
+    def refresh(self, text_of: Callable[[int], str | None]) -> bool:
+        """Take each message as the memory now has it. Says if any changed."""
+        before = self.turns
+        self.turns = [
+            turn._replace(text=text_of(turn.number) or " " * len(turn.text)) for turn in before
+        ]
+        return self.turns != before

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from cubbylm.conversation.recalling import SlotPointer
 from cubbylm.conversation.suggesting import CERTAIN
-from cubbylm.memory.memory import Fact
-from cubbylm.memory.words import CONTENT, fold, read_words
 from cubbylm.parts import Parts
+from cubbylm.recall.english.words import CONTENT, fold, read_words
+from cubbylm.recall.facts import Fact
 from cubbylm.text.words import WORD
 
 _DIGIT = re.compile(r"\d")

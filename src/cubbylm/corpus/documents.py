@@ -3,7 +3,7 @@
 import functools
 import unicodedata
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from cubbylm.corpus.speakers import find_assistants
 from cubbylm.errors import CubbyError
@@ -48,6 +48,28 @@ def parse(document: object, role: str | None = None) -> Parsed:
     return as_chats([[(speaker, text) for speaker, text in messages if text is not None]])[0]
 
 
+def named_messages(document: object) -> list[tuple[str, str | None, str]]:
+    """Each message's role, name and text. A user's name is OpenAI's `name`; any may be the role."""
+    messages = parse(document).messages
+    given = _unwrap(document) if isinstance(document, Mapping) else document
+    if isinstance(given, str | Parsed):
+        return [(role, None, text) for role, text in messages]
+    said = [(each, _message(each)) for each in cast(list[Any], given)]
+    labels = [(each.get("name"), speaker) for each, (speaker, text) in said if text is not None]
+    return [
+        (
+            role,
+            speaker_named(name)
+            if name and role == "user"
+            else None
+            if _label(label) in _ROLE_OF
+            else label,
+            text,
+        )
+        for (role, text), (name, label) in zip(messages, labels, strict=True)
+    ]
+
+
 def has_names(turns: Turns) -> bool:
     """Whether some speaker is known only by name."""
     return any(_label(speaker) not in _ROLE_OF for speaker in {speaker for speaker, _ in turns})
@@ -78,6 +100,13 @@ def role_named(name: object) -> str:
     if role is None:
         raise CubbyError(f"a role is one of {', '.join(ROLES)}, not {name!r}")
     return role
+
+
+def speaker_named(name: object) -> str:
+    """A role, by any of its names; or else a person's name as it is."""
+    if not (isinstance(name, str) and 0 < len(checked_text(name).strip()) <= 200):
+        raise CubbyError(f"a speaker is a name of 1 to 200 characters, not {name!r:.80}")
+    return _ROLE_OF.get(_label(name), name.strip())
 
 
 @functools.lru_cache(256)

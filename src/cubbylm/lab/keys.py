@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from cubbylm.compiled.jit import Array, Record, kernel
 from cubbylm.compiled.primes import first_primes
-from cubbylm.evaluation.recall import Row
-from cubbylm.memory.memory import Memory
 from cubbylm.model import Model
 from cubbylm.pointer.registry import NAT
 from cubbylm.pointer.routes import nlet_score, shared_atoms
 from cubbylm.pointer.window import KEY, WINDOW
 from cubbylm.reader.steps import pushed, start
+from cubbylm.recall.memory import Memory
+from cubbylm.recall.rows import Row
 
 _LONGEST_REPLY = 24  # tokens
 

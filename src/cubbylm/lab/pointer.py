@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cubbylm.corpus.documents import Parsed
-from cubbylm.evaluation.recall import Row, outcomes
+from cubbylm.evaluation.recall import outcomes
 from cubbylm.lab import keys
 from cubbylm.lab.keys import Pointed
 from cubbylm.lab.report import Report, curve_figure, percent
@@ -16,9 +16,10 @@ from cubbylm.lab.rows import text_digest
 from cubbylm.lab.statistics import interval, share
 from cubbylm.model import Model
 from cubbylm.pointer.registry import NAT
+from cubbylm.recall.rows import Row
+from cubbylm.recall.teaching.generated import generated_rows
+from cubbylm.recall.teaching.written import written_rows
 from cubbylm.training.pipeline import train
-from cubbylm.training.recall.generated import generated_rows
-from cubbylm.training.recall.written import written_rows
 
 SHARES = (0, 10, 25, 55)  # per cent of the training text
 _MATCHED_SHARE = 25

@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from cubbylm import __version__
-from cubbylm.memory.ranker import Ranker
+from cubbylm.recall.ranker import Ranker
 from cubbylm.serve import api_page, refusals
 from cubbylm.serve.gate import Gate
 from cubbylm.serve.openai import openai_routes

@@ -1,7 +1,8 @@
 """A session that outlasts a request, the client that sent it, and the model that began it."""
 
-from cubbylm.memory.memory import Fact, Memory
 from cubbylm.model import Model
+from cubbylm.recall.facts import Fact
+from cubbylm.recall.memory import Memory
 from cubbylm.serve.bodies import Json
 from cubbylm.serve.names import slot_names
 from cubbylm.serve.turns import finishing
@@ -16,11 +17,11 @@ class LastingSession(Session):
         self.longest = 0
         self._names: dict[tuple[int, tuple[str, ...]], str] = {}  # by a fact's id and slot
 
-    def add(self, role: str, content: str) -> None:
+    def add(self, role: str, content: str, name: str | None = None) -> None:
         """All or nothing: the memory rolls back until it has stored the message's facts."""
-        before, is_own = self.memory.revision(), content == self._own_reply
-        with finishing(once=lambda: is_own or self.memory.revision() != before):
-            super().add(role, content)
+        before = self.memory.revision()
+        with finishing(once=lambda: self.memory.revision() != before):
+            super().add(role, content, name)
             self.lengths.append(len(content))
             self.longest = max(self.longest, len(content))
 

@@ -4,8 +4,8 @@ import functools
 import re
 from collections.abc import Iterable
 
-from cubbylm.memory.memory import Fact
-from cubbylm.memory.words import CONTENT, read_words
+from cubbylm.recall.english.words import CONTENT, read_words
+from cubbylm.recall.facts import Fact
 
 # As an owner, and as the subject of a verb.
 _PARTIES = {"@user": ("your", "you"), "@someone": ("someone's", "someone")}

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 from fastapi import HTTPException, Request
 
-from cubbylm.memory.memory import Memory
-from cubbylm.memory.ranker import Ranker
 from cubbylm.model import Model
+from cubbylm.recall.memory import Memory
+from cubbylm.recall.ranker import Ranker
 from cubbylm.serve import limits
 from cubbylm.serve.fields import Messages
 from cubbylm.serve.lasting import LastingSession

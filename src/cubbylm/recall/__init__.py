@@ -1,0 +1,1 @@
+"""Keep what was said, and give it back exactly. It needs no language model."""
