@@ -6,14 +6,19 @@ import pytest
 from cubbylm.board.placements import named_table
 from cubbylm.board.roots import Shape
 from cubbylm.corpus.documents import parse
-from cubbylm.lab import learning, placement, pointer
+from cubbylm.lab import keys, learning, placement, pointer
 from cubbylm.lab.census import Placed, count
 from cubbylm.lab.geometry import geometry
 from cubbylm.lab.learning import Learner, Plan, Progress, divide
 from cubbylm.lab.report import Report
 from cubbylm.lab.rows import Study
 from cubbylm.lab.statistics import interval, paired
+from cubbylm.recall.rows import Row
+from cubbylm.recall.store import CURRENT
 from cubbylm.training.guard import TOLERANCE
+
+SAID = "My locker is 47.", "My locker is 52.", "Ben lives in Oslo.", "What is my locker?"
+LOCKERS = Row("update", [("user", text) for text in SAID], "52", ["47"])
 
 
 @pytest.fixture(scope="module")
@@ -173,9 +178,43 @@ def test_pointer(lab, chat_files, monkeypatch):
     monkeypatch.setattr(pointer, "_GENERATED_ROWS", 40)
     found = lab("pointer", chat_files[1], chat_files[1], "--seeds", 1)
     right = {arm: each["right"]["share"] for arm, each in found["arms"].items()}
-    assert right["true span, forced"] >= right["slot key"] > right["copy the latest"] + 0.2
+    assert right["true span, forced"] >= right["slot key"] > right["copy the latest, alone"] + 0.2
     assert right["distractor's span, forced"] == 0
     assert found["key_scores"]["largest_gap_nats"] < 6 / 512
+
+
+def test_keys_only_trains_one_model_and_grades_a_panel(
+    cli, model, chat_files, tmp_path, monkeypatch
+):
+    trained = []
+    monkeypatch.setattr(pointer, "train", lambda _, seed: trained.append(seed) or model)
+    messages = [{"role": role, "content": text} for role, text in LOCKERS.messages]
+    panel = tmp_path / "panel.jsonl"
+    panel.write_text(json.dumps({"messages": messages, "answer": "52"}))
+    words = *chat_files, "--panel", panel, "--keys-only", "--seeds", 2, "-o", tmp_path, "--json"
+    found = cli("lab", "pointer", *words).json()
+    assert trained == [0, 1] and "no pointer" not in found["arms"]
+    assert found["rows_in_40_gained_over"]["copy the latest, alone"] == [40, 40]
+
+
+def test_the_slot_key_arm_is_ask_and_the_controls_point_by_tokens(model):
+    with LOCKERS.told() as memory:
+        arms = keys.by_keys(LOCKERS, memory, keys.sources(model, LOCKERS, memory))
+    assert arms["slot key"].value == LOCKERS.recalled() == "52"
+    assert arms["copy the latest, alone"].admitted == ["Oslo", "52", "47"]
+    assert arms["n-let, alone"].value == "52"
+
+
+def test_a_control_key_leaves_nothing_of_the_slot_key():
+    with LOCKERS.told() as memory:
+        question, admitted = memory.admitted("What is my locker?", "user")
+    before = [entry for each in admitted for entry in each.entries]
+    shown = keys.rekeyed(question, admitted, before[-1].number)
+    after = [entry for each in shown for entry in each.entries]
+    assert before[0].state != CURRENT
+    assert all(each.state == CURRENT and each.origin == each.number for each in after)
+    assert [each.slot for each in after] == [(), (), ("@user", "locker")]
+    assert [each.value for each in after] == [each.value for each in before]
 
 
 def test_text_in_a_report_stays_text(tmp_path):

@@ -1,5 +1,11 @@
-"""Ways to point at the answer to a recall row. All choose among the same stored values."""
+"""Ways to point at the answer to a recall row.
 
+One reader, the shipped one, reads the same passages in every arm. It is not retrained: an arm
+changes only what the stored facts of those passages tell it.
+"""
+
+import functools
+import itertools
 import math
 from typing import NamedTuple
 
@@ -10,8 +16,13 @@ from cubbylm.pointer.registry import NAT
 from cubbylm.pointer.routes import nlet_score, shared_atoms
 from cubbylm.pointer.window import KEY, WINDOW
 from cubbylm.reader.steps import pushed, start
+from cubbylm.recall import answering
+from cubbylm.recall.english.questions import Question
+from cubbylm.recall.evidence import Admitted
+from cubbylm.recall.facts import Answer, Fact
 from cubbylm.recall.memory import Memory
 from cubbylm.recall.rows import Row
+from cubbylm.recall.store import CURRENT, Entry
 
 _LONGEST_REPLY = 24  # tokens
 
@@ -24,7 +35,7 @@ class Pointed(NamedTuple):
 class Source(NamedTuple):
     """A stored value, and how the tokens before it match those of the question."""
 
-    value: str
+    fact: Fact
     log_gcd: int
     identity: int
     nlet: int
@@ -37,19 +48,17 @@ def _scores(trail: Record, logs: Array, distance: int) -> tuple[int, int, int]:
     return log_gcd, identity, nlet_score(trail, logs, distance)[0]
 
 
-def sources(model: Model, row: Row) -> list[Source]:
+def sources(model: Model, row: Row, memory: Memory) -> list[Source]:
     """The latest first. The question ends in "is", so that it repeats a statement's frame."""
     vocabulary, reader = model.parts.vocabulary, model.parts.reader
-    ids: list[int] = []
-    places = []
-    with Memory() as memory:
-        for role, text in row.messages[:-1]:
-            for fact in memory.tell(text, role):
-                lead = vocabulary.encode_message(role, text[: fact.span[0]].rstrip())
-                places.append((fact.value, len(ids) + len(lead)))
-            ids += vocabulary.encode_message(role, text)
     role, question = row.messages[-1]
-    ids += vocabulary.encode_message(role, question.rstrip("?.! ") + " is")
+    messages = [*row.messages[:-1], (role, question.rstrip("?.! ") + " is")]
+    encoded = [vocabulary.encode_message(*message) for message in messages]
+    ids, starts = [*itertools.chain(*encoded)], [0, *itertools.accumulate(map(len, encoded))]
+    places = []
+    for fact in memory.facts(past=True):
+        lead = vocabulary.encode_message(fact.speaker, fact.source[: fact.span[0]].rstrip())
+        places.append((fact, starts[fact.message - 1] + len(lead)))
     trail = pushed(reader, start(reader), ids).window.trail
     atoms, primes = reader.registry.atoms, first_primes(len(reader.registry.logs))
 
@@ -59,29 +68,85 @@ def sources(model: Model, row: Row) -> list[Source]:
 
     return [
         Source(
-            value,
+            fact,
             *_scores(trail, reader.registry.logs, len(ids) - end),
             NAT * math.log(math.gcd(key(end), key(len(ids)))),
         )
-        for value, end in reversed(places)
+        for fact, end in reversed(places)
         if len(ids) - end <= WINDOW
     ]
 
 
-def by_token_keys(found: list[Source]) -> dict[str, Pointed]:
-    """Each admits the sources that score above 0. Ties go to the latest."""
+def _ranked(found: list[Source]) -> dict[str, list[Fact]]:
+    """For each control key, the facts that score above 0, best first. Ties go to the latest."""
     scores = {
         "copy the latest": [1] * len(found),
         "one shared atom": [each.log_gcd for each in found],
         "n-let": [each.nlet for each in found],
         "identity term": [each.log_gcd and each.log_gcd + each.identity for each in found],
     }
-    pointed = {}
-    for arm, each in scores.items():
-        ranked = sorted(zip(each, found, strict=True), key=lambda pair: -pair[0])
-        admitted = [source.value for score, source in ranked if score]
-        pointed[arm] = Pointed(next(iter(admitted), None), admitted)
-    return pointed
+    ranked = {}
+    for key, each in scores.items():
+        pairs = sorted(zip(each, found, strict=True), key=lambda pair: -pair[0])
+        ranked[key] = [source.fact for score, source in pairs if score]
+    return ranked
+
+
+def rekeyed(question: Question, admitted: list[Admitted], chosen: int | None) -> list[Admitted]:
+    """The fact numbered `chosen` fills the slot asked for. No other has a slot, or a history."""
+    asked = tuple(filter(None, (question.party, *(term.atom for term in question.terms))))
+
+    def bare(entry: Entry) -> Entry:
+        slot = asked if entry.number == chosen else ()
+        return entry._replace(slot=slot, family="", origin=entry.number, state=CURRENT)
+
+    return [Admitted(passage, list(map(bare, entries))) for passage, entries in admitted]
+
+
+def by_keys(row: Row, memory: Memory, found: list[Source]) -> dict[str, Pointed]:
+    """The reader under each key, each control key with no reader, and the oracle."""
+    role, text = row.messages[-1]
+    question, admitted = memory.admitted(text, role)
+
+    def weighed(shown: list[Admitted]) -> list[Answer]:
+        if not (shown and question.words):
+            return []
+        with memory._store.transaction():
+            return list(answering.answers(memory._store, memory.ranker, question, shown))
+
+    @functools.cache
+    def pointing_at(chosen: int | None) -> Pointed:
+        return _best(weighed(rekeyed(question, admitted, chosen)))
+
+    answers = weighed(admitted)
+    arms = {
+        "slot key": _best(answers),
+        "no slot key": _best(weighed([each._replace(entries=[]) for each in admitted])),
+        "values with no key": pointing_at(None),
+    }
+    numbers = {entry.number for each in admitted for entry in each.entries}
+    for key, facts in _ranked(found).items():
+        arms[key] = pointing_at(next((fact.id for fact in facts if fact.id in numbers), None))
+        values = [fact.value for fact in facts]
+        arms[f"{key}, alone"] = Pointed(next(iter(values), None), values)
+    return arms | _oracle(row, answers)
+
+
+def _best(answers: list[Answer]) -> Pointed:
+    values = [each.fact.value for each in answers]
+    return Pointed(values[0] if answers and answers[0].score > 0 else None, values)
+
+
+def _oracle(row: Row, answers: list[Answer]) -> dict[str, Pointed]:
+    """It forces a span only if the reader weighed it."""
+    values = [each.fact.value for each in answers]
+    passed = [each.fact.value for each in answers if each.score > 0]
+    allowed = {
+        "true span, learned gate": filter(row.is_right, passed),
+        "true span, forced": filter(row.is_right, values),
+        "distractor's span, forced": (each for each in values if each in row.distractors),
+    }
+    return {arm: Pointed(next(spans, None), values) for arm, spans in allowed.items()}
 
 
 def by_model(model: Model, row: Row) -> Pointed:
@@ -93,24 +158,3 @@ def by_model(model: Model, row: Row) -> Pointed:
         session.push(token)
     reply = "".join(token.text for token in session.generate("", _LONGEST_REPLY, role="assistant"))
     return Pointed(reply or None, [reply])
-
-
-def by_slots(row: Row) -> dict[str, Pointed]:
-    """The slot key, and the oracle's arms. They force a span only if the key admits it."""
-    role, question = row.messages[-1]
-    with row.told() as memory:
-        answers = memory.explain(question, role)
-        _, admitted = memory.admitted(memory.question(question, role))
-    spans = [(each.entry.number, each.text(one)) for each in admitted for one in each.choices]
-    texts = [text for _, text in spans]
-    true = sorted((span for span in spans if row.is_right(span[1])), key=lambda span: len(span[1]))
-    passed = {answer.fact.id for answer in answers if answer.score > 0}
-    values = {
-        "slot key": answers[0].fact.value if passed else None,
-        "true span, learned gate": next((text for number, text in true if number in passed), None),
-        "true span, forced": next((text for _, text in true), None),
-        "distractor's span, forced": next(
-            (text for text in texts if text in row.distractors), None
-        ),
-    }
-    return {arm: Pointed(value, texts) for arm, value in values.items()}

@@ -1,4 +1,4 @@
-"""Which key finds a stated fact: matched arms, from no pointer to the slot key."""
+"""Which key finds a stated fact: matched arms, from no key to the slot key."""
 
 import random
 from collections import defaultdict
@@ -25,8 +25,10 @@ SHARES = (0, 10, 25, 55)  # per cent of the training text
 _MATCHED_SHARE = 25
 _MOST_TEXT = 2_000_000  # bytes, so that each of the fifteen models trains in seconds
 _GENERATED_ROWS = 200
-_GAIN = 5 / 40
-_CONTROLS = ("no pointer", "copy the latest", "one shared atom", "n-let", "identity term")
+_GAIN = 5  # rows in 40
+_KEYS = ("copy the latest", "one shared atom", "n-let", "identity term")
+_IN_READER = ("no slot key", "values with no key", *_KEYS)
+_ALONE = ("no pointer", *(f"{key}, alone" for key in _KEYS))
 _MEASURES = ("hit", "reachable", "right", "right with one token", "abstained", "wrong")
 Marks = dict[str, dict[str, list[bool]]]
 """By arm and measure: one for each row that the measure applies to, over all seeds."""
@@ -44,50 +46,64 @@ def pointer(
     panel: list[Row] | None,
     seeds: list[int],
     progress: Callable[[str], None],
+    keys_only: bool = False,
 ) -> Report:
+    """With `keys_only`, a seed trains just the model that gives the control keys their tokens."""
     hashes = {"train": text_digest(text), "dev": text_digest(dev)}
-    settings = {"seeds": seeds, "rows": "the panel" if panel else "generated, as the ranker's were"}
+    settings = {
+        "seeds": seeds,
+        "rows": "the panel" if panel else "generated, as some of the reader's were",
+        "reader": "the shipped one in every arm, not retrained",
+        "keys_only": keys_only,
+    }
     report = Report("pointer", settings, hashes | ({"panel": text_digest(panel)} if panel else {}))
     marks: Marks = defaultdict(lambda: defaultdict(list))
     bits, gaps, flips = defaultdict(list), [0.0], []
     for seed in seeds:
         rows = panel or generated_rows(_GENERATED_ROWS, random.Random(f"rows {seed}"))
-        models = {}
-        for part in SHARES:
-            progress(f"Seed {seed}: {part}% recall dialogues")
-            models[part] = model = train(_mixed(text, part, seed), seed)
-            total = model.bits(model.parts.vocabulary.encode_all(dev)).sum()
-            bits[part].append(float(total) / sum(each.size for each in dev))
-        bare, model = (
-            train(_mixed(text, _MATCHED_SHARE, seed), seed, routes=()),
-            models[_MATCHED_SHARE],
-        )
+        progress(f"Seed {seed}: the keys")
+        model, replying = train(_mixed(text, _MATCHED_SHARE, seed), seed), {}
+        if not keys_only:
+            replying["no pointer"] = train(_mixed(text, _MATCHED_SHARE, seed), seed, routes=())
+            for part in SHARES:
+                progress(f"Seed {seed}: {part}% recall dialogues")
+                mixed = model if part == _MATCHED_SHARE else train(_mixed(text, part, seed), seed)
+                replying[f"{part}% in training"] = mixed
+                total = mixed.bits(mixed.parts.vocabulary.encode_all(dev)).sum()
+                bits[part].append(float(total) / sum(each.size for each in dev))
         for row in rows:
-            found = keys.sources(model, row)
+            with row.told() as memory:
+                found = keys.sources(model, row, memory)
+                arms = keys.by_keys(row, memory, found)
+            arms |= {arm: keys.by_model(each, row) for arm, each in replying.items()}
             gaps += [abs(each.log_gcd - each.exact_log_gcd) / NAT for each in found]
             if found:
                 served = max(found, key=lambda each: each.log_gcd)
                 flips.append(served is not max(found, key=lambda each: each.exact_log_gcd))
-            arms = {"no pointer": keys.by_model(bare, row), **keys.by_token_keys(found)}
-            arms |= keys.by_slots(row)
-            arms |= {f"{part}% in training": keys.by_model(models[part], row) for part in SHARES}
             for arm, pointed in arms.items():
                 for measure, mark in _marked(model, row, pointed):
                     marks[arm][measure].append(mark)
 
     results = {arm: _summary(found, len(seeds) if panel else 1) for arm, found in marks.items()}
-    rival = max(_CONTROLS, key=lambda arm: results[arm]["right"]["share"])
-    by_seed = [np.array_split(marks[arm]["right"], len(seeds)) for arm in ("slot key", rival)]
-    gains = [share(ours) - share(theirs) for ours, theirs in zip(*by_seed, strict=True)]
+    controls = [arm for arm in (*_IN_READER, *_ALONE) if arm in results]
+    rival = max(controls, key=lambda arm: results[arm]["right"]["share"])
+    by_seed = {
+        arm: np.array([share(some) for some in np.array_split(found["right"], len(seeds))])
+        for arm, found in marks.items()
+    }
+    gains = {arm: (40 * (by_seed["slot key"] - by_seed[arm])).tolist() for arm in controls}
     report.results = {
         "arms": results,
         "bits_per_byte": {str(part): float(np.mean(each)) for part, each in bits.items()},
         "key_scores": {"largest_gap_nats": max(gaps), "choices_changed": int(sum(flips))},
         "best_control": rival,
-        "rows_in_40_gained": [40 * gain for gain in gains],
-        "is_gain": min(gains) >= _GAIN,
+        "rows_in_40_gained": gains[rival],
+        "rows_in_40_gained_over": gains,
+        "is_gain": min(gains[rival]) >= _GAIN,
     }
     _tabulate(report)
+    if not keys_only:
+        _tabulate_training(report)
     return report
 
 
@@ -129,30 +145,46 @@ def _summary(found: dict[str, list[bool]], repeats: int) -> dict[str, Any]:
     }
 
 
+def _cell(figure: dict[str, Any]) -> str:
+    low, high = figure["interval"]
+    return f"{percent(figure['share'])} ({100 * low:.0f}-{100 * high:.0f})"
+
+
 def _tabulate(report: Report) -> None:
-    results = report.results
+    results, arms = report.results, report.results["arms"]
 
-    def cell(figure: dict[str, Any]) -> str:
-        low, high = figure["interval"]
-        return f"{percent(figure['share'])} ({100 * low:.0f}-{100 * high:.0f})"
+    def rows(*names: str) -> list[Any]:
+        figures = [(name, *map(_cell, arms[name].values())) for name in names if name in arms]
+        return [("", *_MEASURES), *figures]
 
-    def rows(*arms: str) -> list[Any]:
-        return [("", *_MEASURES)] + [(a, *map(cell, results["arms"][a].values())) for a in arms]
-
-    oracle = "slot key", *(arm for arm in results["arms"] if "span" in arm)
-    trained = {part: results["arms"][f"{part}% in training"]["right"] for part in SHARES}
     report.tables = {
-        "Keys, % with 95% intervals": rows(*_CONTROLS, "slot key"),
-        "The forced-copy oracle; the slot key is its unforced arm": rows(*oracle),
-        "Recall dialogues in training, for the model's own reply": [("", "right", "bits per byte")]
-        + [(f"{n}%", cell(trained[n]), f"{results['bits_per_byte'][str(n)]:.3f}") for n in SHARES],
+        "One reader, not retrained for each key; % with 95% intervals": rows(
+            *_IN_READER, "slot key"
+        ),
+        "With no reader": rows(*_ALONE),
+        "The forced-copy oracle; the slot key is its unforced arm": rows(
+            "slot key", *(arm for arm in arms if "span" in arm)
+        ),
+        "Rows in 40 that the slot key gains": [("over", "by seed")]
+        + [
+            (arm, ", ".join(f"{gain:.1f}" for gain in gains))
+            for arm, gains in results["rows_in_40_gained_over"].items()
+        ],
         "Verdict": [
             ("best control", results["best_control"]),
-            ("rows in 40 gained", ", ".join(f"{n:.1f}" for n in results["rows_in_40_gained"])),
-            ("at least 5 on every seed", results["is_gain"]),
+            (f"at least {_GAIN} on every seed", results["is_gain"]),
             *((name.replace("_", " "), f"{n:.3g}") for name, n in results["key_scores"].items()),
         ],
     }
+
+
+def _tabulate_training(report: Report) -> None:
+    arms, bits = report.results["arms"], report.results["bits_per_byte"]
+    trained = {part: arms[f"{part}% in training"]["right"] for part in SHARES}
+    report.tables["Recall dialogues in training, for the model's own reply"] = [
+        ("", "right", "bits per byte"),
+        *((f"{part}%", _cell(trained[part]), f"{bits[str(part)]:.3f}") for part in SHARES),
+    ]
     curves = {"token pointer": {part: figure["share"] for part, figure in trained.items()}}
-    curves["slot key"] = dict.fromkeys(SHARES, results["arms"]["slot key"]["right"]["share"])
+    curves["slot key"] = dict.fromkeys(SHARES, arms["slot key"]["right"]["share"])
     report.figures.append(curve_figure("Recall dialogues in training, %", "Right", curves))
