@@ -56,18 +56,18 @@ def named_messages(document: object) -> list[tuple[str, str | None, str]]:
         return [(role, None, text) for role, text in messages]
     said = [(each, _message(each)) for each in cast(list[Any], given)]
     labels = [(each.get("name"), speaker) for each, (speaker, text) in said if text is not None]
-    return [
-        (
-            role,
-            speaker_named(name)
-            if name and role == "user"
-            else None
-            if _label(label) in _ROLE_OF
-            else label,
-            text,
+    named = []
+    for (role, text), (name, label) in zip(messages, labels, strict=True):
+        in_place_of_role = None if role_of(label) else label
+        named.append(
+            (role, speaker_named(name) if name and role == "user" else in_place_of_role, text)
         )
-        for (role, text), (name, label) in zip(messages, labels, strict=True)
-    ]
+    return named
+
+
+def role_of(speaker: str) -> str | None:
+    """None for a person's name."""
+    return _ROLE_OF.get(_label(speaker))
 
 
 def has_names(turns: Turns) -> bool:
@@ -75,8 +75,10 @@ def has_names(turns: Turns) -> bool:
     return any(_label(speaker) not in _ROLE_OF for speaker in {speaker for speaker, _ in turns})
 
 
-def as_chats(conversations: Sequence[Turns]) -> list[Parsed]:
-    """A speaker known only by name gets one role for all the conversations."""
+def as_chats(conversations: Sequence[Turns], bylines: bool = False) -> list[Parsed]:
+    """A speaker known only by name gets one role for all the conversations, unless `bylines`."""
+    if bylines:
+        return [Parsed(turns, is_chat=True) for turns in conversations]
     is_named = any(map(has_names, conversations))
     assistants = find_assistants(map(_people, conversations)) if is_named else set()
     roles = {

@@ -67,7 +67,7 @@ class Files:
         archive, self.skipped = Archive(), []
         for path in self.paths:
             yield from self._folder(path, archive) if path.is_dir() else self._file(path, archive)
-        yield from archive.chats()
+        yield from archive.chats(self.columns.bylines)
 
     def _folder(self, folder: Path, archive: Archive) -> Iterator[Parsed | Prose]:
         has_text, first_reason = False, ""

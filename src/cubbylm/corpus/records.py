@@ -24,6 +24,7 @@ from cubbylm.corpus.rows import (
     lacking,
     layout_of,
     plain,
+    signed,
 )
 from cubbylm.corpus.speakers import NOBODY
 from cubbylm.errors import CubbyError, NotTextError
@@ -39,11 +40,11 @@ class Records:
     def __init__(self, columns: Columns, archive: Archive, slack_channel: Hashable = None) -> None:
         self._columns, self._archive, self._slack_channel = columns, archive, slack_channel
         self._message_columns = columns._replace(guess=True, strict=False)
-        self._groups = Groups()
+        self._groups = Groups(columns.bylines)
         self._has_text = False
 
     def read(self, values: Iterable[tuple[str, Any]]) -> Iterator[Parsed]:
-        yield from _with_roles(self._documents(values))
+        yield from _with_roles(self._documents(values), self._columns.bylines)
         yield from self._groups.chats()
 
     def _documents(self, values: Iterable[tuple[str, Any]]) -> Iterator[Parsed | Turns]:
@@ -64,7 +65,7 @@ class Records:
         elif slack.is_post(value):
             self._archive.add_posts(self._slack_channel, [slack.post(value)])
         elif chatgpt.is_conversation(value):
-            yield chatgpt.turns(value)
+            yield chatgpt.turns(value, columns.bylines)
         elif telegram.is_export(value):
             for chat, posts in telegram.chats(value):
                 self._archive.add_posts(chat, posts)
@@ -121,7 +122,7 @@ def _chat_layout(items: list[Any], columns: Columns) -> Layout | None:
 
 
 def _turns(items: list[Any], layout: Layout, columns: Columns) -> Turns:
-    if not columns.role and not columns.group:
+    if not (columns.role or columns.group or columns.bylines):
         # Nearly every chat is plain strings under the same two keys, and this is twice as fast.
         with contextlib.suppress(AttributeError, CubbyError, KeyError, TypeError):
             return [(item[layout.role].strip(), checked_text(item[layout.text])) for item in items]
@@ -149,7 +150,7 @@ def _row(record: object, columns: Columns) -> Row:
         group and _name(record[group]),
     )
     check_filled(row, _applied(record, columns))
-    return row
+    return signed(row, record) if columns.bylines else row
 
 
 def _applied(record: dict[str, Any], columns: Columns) -> Columns:
@@ -188,12 +189,12 @@ def _name(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _with_roles(documents: Iterable[Parsed | Turns]) -> Iterator[Parsed]:
+def _with_roles(documents: Iterable[Parsed | Turns], bylines: bool) -> Iterator[Parsed]:
     """In order. From the first that has named speakers, documents wait for the others."""
     waiting: list[Parsed | Turns] = []
     size = 0
     for document in documents:
-        if waiting or isinstance(document, list) and has_names(document):
+        if waiting or isinstance(document, list) and not bylines and has_names(document):
             waiting.append(document)
             turns = document.messages if isinstance(document, Parsed) else document
             size += 1 + sum(len(text) + 1 for _, text in turns)
@@ -201,7 +202,7 @@ def _with_roles(documents: Iterable[Parsed | Turns]) -> Iterator[Parsed]:
                 yield from _cast(waiting)
                 waiting, size = [], 0
         else:
-            yield from as_chats([document]) if isinstance(document, list) else [document]
+            yield from as_chats([document], bylines) if isinstance(document, list) else [document]
     yield from _cast(waiting)
 
 

@@ -2,10 +2,11 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
-from cubbylm.corpus.documents import Parsed, Turns, as_chats
+from cubbylm.corpus.bylines import Byline, time_of
+from cubbylm.corpus.documents import Parsed, Turns, as_chats, role_of
 from cubbylm.corpus.speakers import NOBODY
 from cubbylm.errors import CubbyError, NotTextError
 
@@ -17,6 +18,8 @@ _USUAL = (
     "conversationid conversation convid dialogueid dialogid ticketid ticket ticketnumber chatid"
     " chat threadid thread sessionid session caseid",
 )
+_NAMES = "speakername sendername authorname username".split()
+_TIMES = "at timestamp createdat sentat createtime created datetime date time ts".split()
 
 
 class Columns(NamedTuple):
@@ -27,6 +30,7 @@ class Columns(NamedTuple):
     group: str | None = None
     guess: bool = True  # take those not named by their usual names
     strict: bool = True  # if not, JSON that lacks a named one is read by its usual names
+    bylines: bool = False  # in place of each role, give the `Byline` that the file has
 
     @property
     def named(self) -> list[str]:
@@ -49,12 +53,14 @@ def plain(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
 @functools.lru_cache(1024)
 def layout_of(header: tuple[str, ...], columns: Columns) -> Layout:
     spelled = {plain(name): name for name in header}
-    others = {
-        re.sub(r"[\W_]", "", key): name for key, name in spelled.items() if key not in columns.named
-    }
+    others = {_bare(key): name for key, name in spelled.items() if key not in columns.named}
     found = []
     for named, usual in zip(columns[:3], _USUAL, strict=True):
         guesses = (others[name] for name in usual.split() if columns.guess and name in others)
@@ -78,10 +84,24 @@ def check_filled(row: Row, columns: Columns) -> None:
             raise CubbyError(f"the {column!r} column is empty")
 
 
+def signed(row: Row, record: Mapping[str, Any]) -> Row:
+    """With a byline for its speaker. Of the roles, only a user's gives way to a name."""
+    text, speaker, group = row
+    cells = {_bare(str(key)): value for key, value in record.items() if value}
+    role = role_of(speaker or "user")
+    names = [cells.get(key) for key in (*_NAMES, *["name"] * (role == "user"))]
+    names += [each.get("name") for each in map(cells.get, _USUAL[1].split()) if type(each) is dict]
+    name = next((each.strip() for each in names if isinstance(each, str)), None)
+    times = (time_of(cells[key]) for key in _TIMES if key in cells)
+    shown = name if name and role in ("user", None) else speaker
+    return text, Byline(shown or NOBODY, next(filter(None, times), None)), group
+
+
 class Groups:
     """Gathers each conversation's rows, which need not be neighbours."""
 
-    def __init__(self) -> None:
+    def __init__(self, bylines: bool) -> None:
+        self._bylines = bylines
         self.conversations: dict[str, Turns] = {}
 
     def add(self, row: Row) -> Iterator[Parsed]:
@@ -94,7 +114,7 @@ class Groups:
         elif speaker is None and text is not None:
             yield Parsed([("user", text)], is_chat=False)
         else:
-            yield from as_chats([turns])  # even an empty one, so that scores line up with rows
+            yield from as_chats([turns], self._bylines)  # even if empty: scores line up with rows
 
     def chats(self) -> list[Parsed]:
-        return as_chats(list(self.conversations.values()))
+        return as_chats(list(self.conversations.values()), self._bylines)

@@ -8,7 +8,16 @@ from typing import NamedTuple
 
 from cubbylm.corpus.decoding import LONGEST_LINE, TextFile
 from cubbylm.corpus.documents import Parsed
-from cubbylm.corpus.rows import Columns, Groups, check_filled, lacking, layout_of, plain
+from cubbylm.corpus.rows import (
+    Columns,
+    Groups,
+    Row,
+    check_filled,
+    lacking,
+    layout_of,
+    plain,
+    signed,
+)
 from cubbylm.corpus.speakers import NOBODY
 from cubbylm.errors import CubbyError
 
@@ -40,14 +49,16 @@ def read_sheet(file: TextFile, columns: Columns, is_tsv: bool) -> Iterator[Parse
 
     # Beside the text, two columns of unknown names may well be a ticket and its author.
     unnamed = NOBODY if layout.role or len(header.names) > 2 else None
-    groups = Groups()
+    groups = Groups(columns.bylines)
     for number, cells in _rows(file, header):
         text, speaker, group = (None if at is None else cells[at].strip() for at in places)
-        row = text or None, speaker or unnamed, group
+        row: Row = text or None, speaker or unnamed, group
         try:
             check_filled(row, columns)
         except CubbyError as error:
             raise CubbyError(f"{file.name}, line {number}: {error}") from None
+        if columns.bylines:
+            row = signed(row, dict(zip(header.names, cells, strict=False)))
         yield from groups.add(row)
     yield from groups.chats()
 

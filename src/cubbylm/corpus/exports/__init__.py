@@ -1,4 +1,4 @@
-"""What messengers and mail programs export, without its timestamps, names and placeholders."""
+"""What messengers and mail programs export, with no timestamp, name or placeholder in the text."""
 
 import contextlib
 from collections.abc import Iterator

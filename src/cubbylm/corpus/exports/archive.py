@@ -5,10 +5,11 @@ until all the files are read.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
+from cubbylm.corpus.bylines import Byline, time_of
 from cubbylm.corpus.documents import Parsed, Turns, as_chats
 
 HOUR = 3600
@@ -19,10 +20,12 @@ _FIRST_ANSWER = 24 * HOUR  # how long one that nobody has answered stays open
 class Post(NamedTuple):
     """A message in a messenger."""
 
-    time: float  # in seconds
+    time: float  # in Unix seconds
     speaker: str
     text: str
     thread: str | None = None
+    name: str | None = None  # where `speaker` is an id
+    is_local: bool = False  # the time is a wall clock's, in an unknown zone
 
 
 class Mail(NamedTuple):
@@ -33,6 +36,7 @@ class Mail(NamedTuple):
     references: list[str]  # the ids of earlier mail
     topic: Hashable  # its subject and its people
     is_reply: bool
+    name: str | None
 
 
 class Archive:
@@ -47,15 +51,33 @@ class Archive:
         for each in mail:  # a copy in a second folder is the same mail
             self._mail.setdefault((each.id or each.time, each.speaker, each.text), each)
 
-    def chats(self) -> list[Parsed]:
-        conversations = [turns for posts in self._channels.values() for turns in _cut(posts)]
-        return as_chats([*conversations, *_threads(self._mail.values())])
+    def chats(self, bylines: bool = False) -> list[Parsed]:
+        conversations: list[Sequence[Post | Mail]] = [
+            *(some for posts in self._channels.values() for some in _cut(posts)),
+            *_threads(self._mail.values()),
+        ]
+        if bylines:
+            return as_chats(_signed(conversations), bylines)
+        return as_chats([[(each.speaker, each.text) for each in some] for some in conversations])
 
 
-def _cut(posts: list[Post]) -> list[Turns]:
+def _signed(conversations: list[Sequence[Post | Mail]]) -> list[Turns]:
+    """An export may give a speaker's name with only some of their messages."""
+    names = {each.speaker: each.name for some in conversations for each in some if each.name}
+
+    def byline(message: Post | Mail) -> Byline:
+        at = time_of(message.time)
+        if at and isinstance(message, Post) and message.is_local:
+            at = at.replace(tzinfo=None)
+        return Byline(names.get(message.speaker, message.speaker), at)
+
+    return [[(byline(each), each.text) for each in some] for some in conversations]
+
+
+def _cut(posts: list[Post]) -> list[list[Post]]:
     """At long silences. A reply in a thread joins its thread, however late it is."""
-    conversations: list[Turns] = []
-    threads: dict[str, Turns] = {}
+    conversations: list[list[Post]] = []
+    threads: dict[str, list[Post]] = {}
     speakers: set[str] = set()
     latest = 0.0
     for post in sorted(posts, key=attrgetter("time")):
@@ -71,11 +93,11 @@ def _cut(posts: list[Post]) -> list[Turns]:
             latest = post.time
         if post.thread:
             threads[post.thread] = turns
-        turns.append((post.speaker, post.text))
+        turns.append(post)
     return conversations
 
 
-def _threads(mail: Iterable[Mail]) -> Iterator[Turns]:
+def _threads(mail: Iterable[Mail]) -> Iterator[list[Mail]]:
     """Union-find over ids. A reply that names no id follows the latest mail on its topic."""
     parents: dict[Hashable, Hashable] = {}
 
@@ -95,8 +117,8 @@ def _threads(mail: Iterable[Mail]) -> Iterator[Turns]:
             parents[root(link)] = root(number)
         latest[each.topic] = number
 
-    threads: defaultdict[Hashable, Turns] = defaultdict(list)
+    threads: defaultdict[Hashable, list[Mail]] = defaultdict(list)
     for number, each in enumerate(in_order):
         if each.text:
-            threads[root(number)].append((each.speaker, each.text))
+            threads[root(number)].append(each)
     return iter(threads.values())

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from cubbylm.corpus.bylines import Byline, time_of
 from cubbylm.corpus.documents import Turns
 from cubbylm.corpus.exports import expecting
 
@@ -13,7 +14,7 @@ def is_conversation(record: dict[str, Any]) -> bool:
     return "current_node" in record and isinstance(record.get("mapping"), dict)
 
 
-def turns(conversation: dict[str, Any]) -> Turns:
+def turns(conversation: dict[str, Any], bylines: bool) -> Turns:
     """What was shown on the branch that ends at `current_node`."""
     with expecting("the ChatGPT conversation"):
         nodes = dict(conversation["mapping"])
@@ -21,7 +22,10 @@ def turns(conversation: dict[str, Any]) -> Turns:
         found = []
         while node := nodes.pop(key, None):
             if (message := node.get("message")) and (text := _shown(message)):
-                found.append((message["author"]["role"], text))
+                speaker = message["author"]["role"]
+                if bylines:
+                    speaker = Byline(speaker, time_of(message.get("create_time")))
+                found.append((speaker, text))
             key = node.get("parent")
         return found[::-1]
 

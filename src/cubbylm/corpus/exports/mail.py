@@ -2,6 +2,8 @@
 
 import contextlib
 import email
+import email.errors
+import email.header
 import email.policy
 import email.utils
 import re
@@ -59,7 +61,16 @@ def _mail(message: EmailMessage, encoding: str | None) -> Mail:
     is_reply = bool(references or prefix)
     text = own_words(_body(message, encoding), is_reply)
     own_id = next(iter(_ID.findall(headers.get("message-id", ""))), None)
-    return Mail(_time(headers.get("date", "")), sender, text, own_id, references, topic, is_reply)
+    time, name = _time(headers.get("date", "")), _name(headers.get("from", ""))
+    return Mail(time, sender, text, own_id, references, topic, is_reply, name)
+
+
+def _name(header: str) -> str | None:
+    name = header.rpartition("<")[0].encode(errors="surrogateescape").decode(errors="replace")
+    if "=?" in name:
+        with contextlib.suppress(LookupError, ValueError, email.errors.HeaderParseError):
+            name = str(email.header.make_header(email.header.decode_header(name)))
+    return " ".join(name.split()).strip('"') or None
 
 
 def _address(header: str) -> str:

@@ -22,7 +22,8 @@ def post(record: dict[str, Any]) -> Post:
         speaker = record.get("user") or record.get("bot_id") or record.get("username") or ""
         text = record.get("text") if record.get("subtype") in _WRITTEN else None
         thread = str(record.get("thread_ts") or record["ts"])
-        return Post(float(record["ts"]), str(speaker), _plain(text or ""), thread)
+        name = (record.get("user_profile") or {}).get("real_name") or record.get("username")
+        return Post(float(record["ts"]), str(speaker), _plain(text or ""), thread, name)
 
 
 def _plain(text: str) -> str:

@@ -38,7 +38,9 @@ def _post(message: dict[str, Any]) -> Post:
     text = message.get("text") or ""
     if isinstance(text, list):
         text = "".join(map(_shown, text))
-    return Post(float(time), str(message.get("from_id") or message.get("from") or ""), text.strip())
+    name, is_local = message.get("from"), "date_unixtime" not in message
+    speaker = str(message.get("from_id") or name or "")
+    return Post(float(time), speaker, text.strip(), None, name, is_local)
 
 
 def _shown(part: str | dict[str, Any]) -> str:

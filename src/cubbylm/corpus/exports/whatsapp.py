@@ -25,6 +25,7 @@ _STAMPED = re.compile(
 )
 _LOG_LEVEL = re.compile(r"\b(?:DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)\b")
 _AFTERNOON = re.compile(r"pm|nachm|abends|下午|中午|傍晚|晚上|午後|오후|م")
+_EPOCH = date(1970, 1, 1).toordinal()
 _DATE_ORDERS = ((2, 1, 0), (2, 0, 1), (0, 1, 2))  # where the year, the month and the day stand
 
 _MENTION = re.compile(r"@\u2068[^\u2068\u2069]*\u2069[,:]? ?")
@@ -87,7 +88,7 @@ def posts(lines: Iterable[str]) -> Iterator[Post]:
     # The file's order is the true one, even where the phone changed time zone.
     times = itertools.accumulate(_times([stamp for stamp, _, _ in messages]), max)
     for time, (_, speaker, body) in zip(times, messages, strict=True):
-        yield Post(time, speaker, _written("".join(body)))
+        yield Post(time, speaker, _written("".join(body)), is_local=True)
 
 
 def _written(text: str) -> str:
@@ -120,7 +121,8 @@ def _seconds(stamp: _Stamp, order: tuple[int, int, int], afternoon: set[str] | N
     year, month, day = (stamp.date[at] for at in order)
     if day > 31:
         raise ValueError(day)
-    days = date(year + 2000 * (year < 100), month, 1).toordinal() + day  # not all are Gregorian
+    first = date(year + 2000 * (year < 100), month, 1)  # not all are Gregorian, so any day fits
+    days = first.toordinal() - _EPOCH + day - 1
     hour = stamp.hour if afternoon is None else stamp.hour % 12 + 12 * (stamp.words in afternoon)
     return (24 * days + hour) * HOUR + 60 * stamp.minute
 
