@@ -256,3 +256,43 @@ def test_detaching_leaves_the_page_as_it_was(page):
     page.evaluate("box.detach()")
     keys(page, "I would li|Tab|")
     assert (value(page), page.inner_html("form")) == ("I would li", "<textarea></textarea>")
+
+
+def test_tab_leaves_a_full_box(page):
+    page.evaluate("area.maxLength = 4; window.delay = new Promise(() => {})")
+    keys(page, "I li|Tab|")
+    expect(page.locator("textarea")).not_to_be_focused()
+    expect(page.locator(".suggestion")).to_have_count(0)
+    assert (value(page), savings(page)) == ("I li", (0, 4))
+
+
+def test_only_what_fits_in_maxlength_is_offered(page):
+    page.evaluate("area.maxLength = 13")
+    keys(page, "I would li")
+    expect(page.locator(".ghost")).to_have_text("ke")
+    expect(page.locator(".suggestion")).to_have_text(["like"])
+    keys(page, "|Tab|")
+    expect(page.locator("textarea")).to_have_value("I would like")
+    keys(page, ".")
+    assert (value(page), savings(page)) == ("I would like.", (1, 13))
+
+
+def test_a_reset_form_has_fresh_offers(page):
+    keys(page, "I would li")
+    expect(page.locator(".suggestion")).to_have_text(["like", "little"])
+    page.evaluate("area.blur(); area.form.reset()")
+    expect(page.locator(".suggestion")).to_have_text(["like", "little", "use"])
+    assert savings(page) == (0, 0)
+
+
+def test_a_wrapping_label_keeps_its_name(page):
+    page.evaluate("""async () => {
+        box.detach();
+        area.form.appendChild(document.createElement("label")).append("Message", area);
+        const { attach } = await import("./textbox.js");
+        attach(area, async () => ({ completion: "llo", suggestions: [{ text: "Hi", start: 0 }] }));
+        area.focus();
+    }""")
+    keys(page, "He")
+    expect(page.get_by_role("status")).to_have_text("Tab: Hello")
+    expect(page.locator("textarea")).to_have_accessible_name("Message")

@@ -74,18 +74,13 @@ async function catchUp() {
   }
   const handled = [...unwanted];
   for (const wish of handled) await remove(findAgain(wish, state.facts));
-  // A session opened again takes the model's replies for facts. None may outlast what it repeats.
-  for (const echo of state.facts.filter((fact) => !isStated(fact))) {
-    if (isSaid(echo, messages) && !isSaid(echo, state.messages)) await remove(echo);
-  }
   unwanted = unwanted.filter((wish) => !handled.includes(wish));
   isInStep = true;
   update(state);
 }
 
+// A session opened again takes the model's replies for facts too.
 const isStated = ({ speaker }) => speaker === "user";
-const isSaid = ({ value }, among) =>
-  among.some(({ role, content }) => role === "user" && content.includes(value));
 
 // A session opened again numbers its facts anew, and may name one anew if its neighbour was
 // forgotten. What lasts is the value and where it stands in its message.

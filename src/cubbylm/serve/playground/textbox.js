@@ -51,7 +51,8 @@ class TextBox {
     this.#list.role = "group";
     this.#list.ariaLabel ??= "Suggestions";
     this.#status = styled("span", UNSEEN, { role: "status" });
-    area.after(this.#status, ...(options.list ? [] : [this.#list]));
+    // Whatever is inside a label becomes part of the field's name.
+    (area.closest("label") ?? area).after(this.#status, ...(options.list ? [] : [this.#list]));
     area.ariaAutoComplete = "both";
     this.#ghost = new Ghost(area, signal);
 
@@ -64,6 +65,10 @@ class TextBox {
     });
     on(area, "focus", () => this.#follow());
     on(area.ownerDocument, "selectionchange", () => this.#follow());
+    // The event comes before the form's values change, and no other follows.
+    on(area.getRootNode(), "reset", ({ target }) => {
+      if (target === area.form) setTimeout(() => signal.aborted || this.#restart());
+    });
     on(this.#ghost.span, "click", () => this.#take(() => this.#forTab()));
     // Focus stays in the box, so that a phone's keyboard stays open.
     for (const part of [this.#list, this.#ghost.span]) {
@@ -93,10 +98,23 @@ class TextBox {
     else this.#list.remove();
   }
 
+  #restart() {
+    this.#isDismissed = false;
+    this.#show(NO_OFFER);
+    this.refresh();
+  }
+
+  /** How many more UTF-16 units `maxlength` allows. */
+  #room() {
+    const { maxLength, value } = this.#area;
+    return maxLength < 0 ? Infinity : maxLength - value.length;
+  }
+
   /** The text before the caret, or null where nothing can be inserted. */
   #before() {
     const { value, selectionStart, selectionEnd, readOnly } = this.#area;
-    return readOnly || selectionStart !== selectionEnd ? null : value.slice(0, selectionStart);
+    const isClosed = readOnly || selectionStart !== selectionEnd || this.#room() <= 0;
+    return isClosed ? null : value.slice(0, selectionStart);
   }
 
   #edited(inputType = "") {
@@ -132,11 +150,22 @@ class TextBox {
       const answer = await Promise.resolve(before).then(this.#source).catch(reportError);
       if (this.#listening.signal.aborted) return;
       if (this.#wanted === null && before === this.#before()) {
-        this.#show({ ...NO_OFFER, ...answer, before });
+        this.#show(this.#fitted({ ...NO_OFFER, ...answer, before }));
         this.#draw();
       }
     }
     this.#asking = null;
+  }
+
+  /** Without the suggestions, and the completion's last words, that there is no room for. */
+  #fitted(offer) {
+    const words = offer.completion?.match(/\s*\S+/g) ?? [];
+    while (words.join("").length > this.#room()) words.pop();
+    const suggestions = offer.suggestions.filter((suggestion) => {
+      const { growth } = this.#planned(offer.before, suggestion);
+      return growth <= this.#room() && (growth || this.#room() > 1);
+    });
+    return { ...offer, completion: words.join(""), suggestions };
   }
 
   #show(offer) {
@@ -213,7 +242,8 @@ class TextBox {
     if (chosen) this.#accept(before, chosen);
   }
 
-  #accept(before, { text, start }) {
+  /** What accepting a suggestion would replace, and what would stand around it. */
+  #planned(before, { text, start }) {
     const { value } = this.#area;
     const from = [...before].slice(0, start).join("").length;
     // With the caret inside the very word that is offered, the word is not written twice.
@@ -221,7 +251,16 @@ class TextBox {
     const isInside = from < before.length && word === text;
     const end = Math.max(before.length, isInside ? from + word.length : 0);
     const [head, tail] = [value.slice(0, from) + text, value.slice(end)];
-    const isSpaced = !TAKES_NO_SPACE.test(text) && !/^[ \t.,!?:;…)\]}]/.test(tail);
+    const growth = text.length - (end - from);
+    // A space in the last place could not give way, as nothing more can be typed.
+    const isSpaced =
+      !TAKES_NO_SPACE.test(text) && !/^[ \t.,!?:;…)\]}]/.test(tail) && growth + 1 < this.#room();
+    return { from, end, head, tail, growth, isSpaced };
+  }
+
+  #accept(before, suggestion) {
+    const [{ value }, { text }] = [this.#area, suggestion];
+    const { from, end, head, tail, isSpaced } = this.#planned(before, suggestion);
     const whole = isSpaced ? `${text} ` : text;
     const kept = whole.startsWith(value.slice(from, end)) ? end - from : 0;
     this.#write(from + kept, end, whole.slice(kept));
@@ -240,7 +279,7 @@ class TextBox {
     if (!typed || !value.startsWith(head) || value.slice(caret) !== tail) return; // typed elsewhere
     if (gaveWay) {
       const isNumber = /^\d.\d/.test(value.slice(at - 1, caret));
-      if (!OPENING.test(typed) || isNumber) return;
+      if (!OPENING.test(typed) || isNumber || this.#room() < 1) return;
       this.#write(at, caret, ` ${typed}`);
       this.#tally.splice(this.#area.value, at, 0, OFFERED);
     } else if (/^\s/.test(typed) || this.#closes(typed)) {
