@@ -23,6 +23,7 @@ for name in lowest newest; do
     $cubbylm memory "$name.db" ask "Which locker is Ana's?" | grep -x 47
 done
 (newest/bin/cubbylm serve newest.cubby 2>&1 || true) | grep 'pip install'
+(newest/bin/cubbylm mcp newest.db 2>&1 || true) | grep 'pip install'
 
 # The whole suite, against the wheel and the lowest versions.
 lowest/bin/pip install --quiet "$(ls ./cubbylm-*.whl)[dev]" $lowest

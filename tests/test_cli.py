@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from cubbylm.cli.terminal import printable
-from cubbylm.recall.ranker import SHIPPED
 
 
 def python(code, **environment):
@@ -104,8 +103,9 @@ def test_an_output_replaces_only_its_own_kind(cli, model_path, tmp_path):
     assert cli("train", first, "-o", empty).status == 0
     assert cli("train", first, second, "-o", empty, "--json").json()["documents"] == 2
     # A ranker may be replaced, so the refusal is of the rows.
-    empty.write_bytes(SHIPPED.read_bytes())
-    assert "a recall row has" in cli("teach", "-o", empty, first).refusal()
+    for version in (1, 2):
+        empty.write_text(json.dumps({"format": f"cubbylm ranker {version}"}))
+        assert "a recall row has" in cli("teach", "-o", empty, first).refusal()
 
 
 def test_control_characters_never_reach_the_terminal(cli, tmp_path):

@@ -93,7 +93,7 @@ def test_a_chat_reply_uses_exact_recall(chat):
         return chat(question).choices[0].message.content
 
     assert reply("Which locker is Ana's?") == "47"
-    assert reply("What is the safe code?") == "7731"
+    assert reply("What is the shop's safe code?") == "7731"
     assert reply("Which locker is Cara's?") == "I don't know."
     assert chat("What's my number?", max_completion_tokens=2).choices[0].finish_reason == "length"
 
@@ -247,3 +247,28 @@ def test_a_response_refuses_what_it_cannot_honour(client, options):
     with pytest.raises(openai.BadRequestError) as raised:
         client.responses.create(model="desk", **{"input": "Hi"} | options)
     assert [raised.value.param] == [*options]
+
+
+@pytest.mark.parametrize(("name", "home"), [("Alice", "Oslo"), ("Bob", "Rome")])
+def test_each_named_user_keeps_their_own_facts(client, name, home):
+    said = ("Alice", "I live in Oslo."), ("Bob", "I live in Rome."), (name, "Where do I live?")
+    messages = [{"role": "user", "name": who, "content": text} for who, text in said]
+    answer = client.chat.completions.create(model="desk", messages=messages)
+    assert answer.choices[0].message.content == home
+    assert client.responses.create(model="desk", input=messages).output_text == home
+
+
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    [("My seat is 9C.", "Noted."), ("Please erase my phone number.", "I can't do that.")],
+)
+def test_a_reply_claims_nothing(chat, said, reply):
+    assert chat(said).choices[0].message.content == reply
+
+
+def test_a_response_takes_its_seed_in_the_extra_body(client):
+    def greeting(seed):
+        asked = {"input": "Hello", "temperature": 2, "extra_body": {"seed": seed}}
+        return client.responses.create(model="desk", **asked).output_text
+
+    assert [greeting(seed) for seed in range(3)] == [greeting(seed) for seed in range(3)]

@@ -179,6 +179,23 @@ def test_a_fact_is_named_in_the_words_that_were_written(http, said, names):
     assert [fact["name"] for fact in http.get(f"/v1/sessions/{session}").json()["facts"]] == names
 
 
+def test_named_users_keep_their_own_facts_in_a_session(http):
+    said = [{"role": "user", "name": "Alice", "content": "I live in Oslo. My locker is 47."}]
+    name = http.post("/v1/sessions", json={"messages": said}).json()["id"]
+
+    def reply(who, content):
+        body = {"name": who, "content": content, "reply": True}
+        return http.post(f"/v1/sessions/{name}/messages", json=body).json()["reply"]
+
+    assert reply("Bob", "I live in Rome.") == "Noted."
+    assert [reply(who, "Where do I live?") for who in ("Alice", "Bob")] == ["Oslo", "Rome"]
+    asked = {"session": name, "name": "Alice", "question": "Where do I live?"}
+    assert http.post("/v1/recall", json=asked).json()["fact"]["value"] == "Oslo"
+    held = http.get(f"/v1/sessions/{name}").json()
+    assert held["messages"][0] == said[0]
+    assert [f["name"] for f in held["facts"]] == ["Alice: I live", "Alice's locker", "Bob: I live"]
+
+
 def test_a_name_outlasts_the_clause_that_lent_its_word(http):
     said = [{"role": "user", "content": "Ana's address is 4 Elm Road and Ben's is 9 Oak Lane."}]
     session = "/v1/sessions/" + http.post("/v1/sessions", json={"messages": said}).json()["id"]
@@ -256,6 +273,7 @@ def test_an_allowed_origin_reads_answers_and_errors_alike(model, monkeypatch):
         other = SHOP + ".test"
         for each in (preflight(other), client.get("/v1/models", headers=keyed | {"Origin": other})):
             assert each.is_error and "access-control-allow-origin" not in each.headers
+            assert f"--allow-origin {other} " in each.json()["error"]["message"]
 
 
 def test_no_origin_is_allowed_by_default(http):
@@ -281,9 +299,10 @@ def test_media_types_are_not_the_systems(model):
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
-def test_the_api_pages_examples_run_as_pasted(model_path):
+def test_the_api_pages_examples_run_as_pasted(model_path, tmp_path):
     origins = "--allow-origin", SHOP + "/", "--allow-origin", "http://localhost:3000"
-    with serving(model_path, "--api-key", "sesame", *origins) as (address, _):
+    memory = "--memory", tmp_path / "memory"
+    with serving(model_path, "--api-key", "sesame", *origins, *memory) as (address, _):
         page = httpx.get(f"{address}/docs", headers={"Origin": SHOP}, trust_env=False)
         assert page.headers["access-control-allow-origin"] == SHOP
         examples = [html.unescape(each) for each in re.findall("(?s)<pre>(.*?)</pre>", page.text)]

@@ -70,7 +70,7 @@ def test_a_damaged_file_is_named_once_and_the_old_model_stays(path, other, model
     damage(path, other.read_bytes())
     settle(served)
     [note] = notes
-    assert "keeping the old model" in note and str(path) in note
+    assert "keeping the old model" in note and str(path) in note and "Errno" not in note
     assert served.model.suggest("Thank you ") == model.suggest("Thank you ")
     shutil.copyfile(other, path)
     settle(served)

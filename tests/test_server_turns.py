@@ -116,9 +116,9 @@ def test_work_stops_when_its_client_leaves_but_a_change_is_finished():
     [
         ("completions", {"prompt": LONG, "echo": True, "logprobs": 20, "n": 16}, Session, "spell"),
         ("completions", {"prompt": LONG, "echo": True, "stream": True}, Session, "spell"),
-        ("chat/completions", {"messages": [USER]}, Memory, "tell"),
-        ("responses", {"input": LONG, "stream": True}, Memory, "tell"),
-        ("sessions", {"messages": [USER]}, Memory, "tell"),
+        ("chat/completions", {"messages": [USER]}, Memory, "tell_all"),
+        ("responses", {"input": LONG, "stream": True}, Memory, "tell_all"),
+        ("sessions", {"messages": [USER]}, Memory, "tell_all"),
         ("suggest", {"text": LONG}, Session, "suggest"),
         ("recall", {"question": LONG}, Memory, "ask"),
     ],
@@ -148,7 +148,7 @@ def test_a_heavy_request_lets_a_typist_by_and_ends_with_its_client(
     assert json.loads(typed)["suggestions"][0]["text"] == "very"
 
 
-@pytest.mark.parametrize(("step", "is_kept"), [("_context", False), ("_append", True)])
+@pytest.mark.parametrize(("step", "is_kept"), [("_keep", False), ("_append", True)])
 def test_an_abandoned_message_is_kept_whole_or_not_at_all(model, monkeypatch, step, is_kept):
     monkeypatch.setattr(turns, "TURN", 1e-4)
     app, owner = create_app(Served(model, "desk")), Session if is_kept else Memory

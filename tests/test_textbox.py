@@ -259,7 +259,7 @@ def test_detaching_leaves_the_page_as_it_was(page):
 
 
 def test_tab_leaves_a_full_box(page):
-    page.evaluate("area.maxLength = 4; window.delay = new Promise(() => {})")
+    page.evaluate("window.delay = new Promise(() => {}); area.maxLength = 4")
     keys(page, "I li|Tab|")
     expect(page.locator("textarea")).not_to_be_focused()
     expect(page.locator(".suggestion")).to_have_count(0)

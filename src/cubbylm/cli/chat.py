@@ -21,11 +21,12 @@ _HELP = """Tab takes the first suggestion, and the right arrow takes the grey te
 /forget NUMBER|QUESTION  forget a fact
 /why                     show how the last question was answered
 /quit                    or Ctrl-D"""
+_SHOWN = 5  # of the spans that were weighed
 
 
 def chat(
     model: options.ModelPath,
-    memory: Annotated[Path | None, Option(metavar="FILE", help="Keep the facts in a file.")] = None,
+    memory: Annotated[Path | None, Option(metavar="FILE", help="Keep the chat in a file.")] = None,
     scope: options.Scope = "",
     ranker: options.Ranker = None,
 ) -> None:
@@ -76,12 +77,12 @@ def _command(session: "Session", line: str, weighed: list["Answer"]) -> list["An
 
 def _say_why(weighed: list["Answer"]) -> None:
     if not weighed:
-        terminal.say("The last message admitted no fact.")
+        terminal.say("Nothing was weighed for the last message.")
         return
     rows = [("score", "value", "gcd", "from")]
-    for answer in weighed:
+    for answer in weighed[:_SHOWN]:
         primes = " x ".join(f"{atom} {prime}" for atom, prime in answer.primes.items())
-        said = answer.fact.source[slice(*answer.fact.clause)]
+        said = " ".join(answer.fact.source[slice(*answer.fact.clause)].split())
         rows.append((f"{answer.score:+}", answer.fact.value, f"{answer.gcd} = {primes or 1}", said))
     terminal.say_table(rows)
     terminal.say("The best is copied if it scores above 0.")

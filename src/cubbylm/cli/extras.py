@@ -4,7 +4,12 @@ import importlib.util
 
 from cubbylm.errors import CubbyError
 
-_MODULES = {"demo": ["chitchat_dataset"], "lab": ["matplotlib"], "serve": ["fastapi", "uvicorn"]}
+_MODULES = {
+    "demo": ["chitchat_dataset"],
+    "lab": ["matplotlib"],
+    "mcp": ["mcp"],
+    "serve": ["fastapi", "uvicorn"],
+}
 
 
 def require(extra: str) -> None:

@@ -30,6 +30,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "memory": recall.memory,
     "teach": recall.teach,
     "serve": serving.serve,
+    "mcp": serving.mcp,
     "demo": demo.demo,
 }
 for name, command in _COMMANDS.items():

@@ -27,7 +27,7 @@ Encoding = Annotated[
 ]
 Role = Annotated[str | None, Option(help="Who is writing: user or assistant.")]
 Scope = Annotated[str, Option(help="Whose facts, where a file holds several people's.")]
-Ranker = Annotated[Path | None, Option(metavar="FILE", help="A recall ranker from `teach`.")]
+Ranker = Annotated[Path | None, Option(metavar="FILE", help="A recall ranker that `teach` wrote.")]
 Seed = Annotated[int, Option(help="The same input and seed give the same result.")]
 
 
@@ -44,12 +44,13 @@ def open_files(
     *columns: str | None,
     encoding: str | None = None,
     guess_columns: bool = True,
+    bylines: bool = False,
 ) -> "Files":
     from cubbylm.corpus.files import Files
     from cubbylm.corpus.rows import Columns
 
     text, role, group = columns or (None, None, None)
-    return Files(paths, lines, Columns(text, role, group, guess_columns), encoding)
+    return Files(paths, lines, Columns(text, role, group, guess_columns, bylines=bylines), encoding)
 
 
 def note_skipped(files: "Files") -> None:

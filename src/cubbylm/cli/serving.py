@@ -1,11 +1,11 @@
-"""`serve`."""
+"""`serve` and `mcp`."""
 
 import gc
 import ipaddress
 import socket
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -13,9 +13,17 @@ from cubbylm.cli import extras, options, terminal
 from cubbylm.cli.demo import demo_model
 from cubbylm.errors import CubbyError
 
+if TYPE_CHECKING:
+    from cubbylm.serve.served import Served
+
 
 def serve(
-    model: Annotated[Path | None, Argument(help="A model file; the demo's by default.")] = None,
+    model: Annotated[
+        Path | None, Argument(help="A model file; the demo's, unless there is --memory.")
+    ] = None,
+    memory: Annotated[
+        Path | None, Option(metavar="FILE", help="Serve the scoped memories in this file.")
+    ] = None,
     host: Annotated[str, Option(help="Any address but loopback needs an API key.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65_535, help="0 takes any free one.")] = 8000,
     api_key: Annotated[
@@ -34,27 +42,50 @@ def serve(
     from cubbylm.recall.ranker import Ranker
     from cubbylm.serve.app import create_app
     from cubbylm.serve.gate import origin_named
-    from cubbylm.serve.served import Served, ServedFile
+    from cubbylm.serve.memories import Memories
 
     if not api_key and not _is_loopback(host):
         raise CubbyError(f"other machines can reach {host!r}; set CUBBYLM_API_KEY or --api-key")
     origins = [origin_named(each) for each in allow_origin or ()]
-    terminal.announce_compiling()
-    served = ServedFile(model, terminal.note) if model else Served(demo_model(), "demo")
+    chosen = Ranker.read(ranker) if ranker else None
+    memories = Memories(memory, chosen) if memory else None
+    served = _served(model) if model or not memory else None
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     name = f"[{host}]" if ":" in host else host
-    chosen = Ranker.read(ranker) if ranker else None
-    app = create_app(served, api_key, name, chosen, origins)
+    app = create_app(served, api_key, name, chosen, origins, memories)
     # From here on, requests make garbage. A full collection stalls them all, so it is rare.
     gc.freeze()
     gc.set_threshold(700, 10, 1_000)
     sys.setswitchinterval(0.0005)  # for a loop that calls nothing, and so cannot end its turn
-    if isinstance(served, ServedFile):
-        served.follow()
     with socket.create_server((host, port), family=family) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
         terminal.note(f"serving on http://{name}:{listener.getsockname()[1]}")
         uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
+
+
+def _served(model: Path | None) -> "Served":
+    from cubbylm.serve.served import Served, ServedFile
+
+    terminal.announce_compiling()
+    if not model:
+        return Served(demo_model(), "demo")
+    served = ServedFile(model, terminal.note)
+    served.follow()
+    return served
+
+
+def mcp(
+    path: Annotated[Path, Argument(metavar="FILE", help="A memory file; it is made if missing.")],
+    scope: options.Scope = "",
+    ranker: options.Ranker = None,
+) -> None:
+    """Give an agent one scope of a memory, over the Model Context Protocol on stdio."""
+    extras.require("mcp")
+    from cubbylm.recall.memory import Memory
+    from cubbylm.serve.agent_tools import memory_server
+
+    with Memory(path, scope, ranker) as memory:
+        memory_server(memory).run("stdio")
 
 
 def _is_loopback(host: str) -> bool:

@@ -2,10 +2,10 @@
 
 import mimetypes
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from fastapi import Depends, FastAPI, Request, Response
-from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -13,13 +13,13 @@ from starlette.types import ASGIApp
 from cubbylm import __version__
 from cubbylm.recall.ranker import Ranker
 from cubbylm.serve import api_page, refusals
-from cubbylm.serve.gate import Gate
-from cubbylm.serve.openai import openai_routes
-from cubbylm.serve.responses import responses_routes
-from cubbylm.serve.routes import own_routes
-from cubbylm.serve.served import Served
-from cubbylm.serve.sessions import Sessions
+from cubbylm.serve.gate import CrossOrigin, Gate
+from cubbylm.serve.memories import Memories
+from cubbylm.serve.memory_routes import memory_routes
 from cubbylm.serve.shapes import Refusal
+
+if TYPE_CHECKING:
+    from cubbylm.serve.served import Served
 
 # The system's registry may say otherwise, and a browser runs no module that is called plain text.
 _MEDIA_TYPES = {
@@ -31,27 +31,28 @@ _MEDIA_TYPES = {
 
 
 def create_app(
-    served: Served,
+    served: "Served | None",
     api_key: str | None = None,
     host: str = "localhost",
     ranker: Ranker | None = None,
     origins: Sequence[str] = (),
+    memories: Memories | None = None,
 ) -> ASGIApp:
     """Without a key, it answers only requests addressed to loopback or to `host`."""
     # FastAPI's own documentation pages load their scripts from another site.
     app = FastAPI(title="CubbyLM", version=__version__, docs_url=None, redoc_url=None)
-    sessions = Sessions(served, ranker)
+    routers = _model_routers(served, ranker, memories) if served else []
+    routers += [memory_routes(memories)] if memories else []
 
     @app.get("/health")
     async def health() -> dict[str, str]:
-        """Answers once the model is ready. It needs no key."""
+        """Answers once the server is ready. It needs no key."""
         return {"status": "ok"}
 
     keyed = [Depends(HTTPBearer(auto_error=False))] if api_key else []  # the gate enforces it
-    for routes in (own_routes, openai_routes, responses_routes):
-        router = routes(sessions)
+    for router in routers:
         app.include_router(router, dependencies=keyed, responses={"4XX": {"model": Refusal}})
-    _add_pages(app)
+    _add_pages(app, has_playground=served is not None)
     for kind in refusals.KINDS:
         app.add_exception_handler(kind, refusals.explained)
 
@@ -59,10 +60,23 @@ def create_app(
     gated = Gate(app, api_key, host, origins)
     if not origins:
         return gated
-    return CORSMiddleware(gated, origins, ("GET", "POST", "DELETE"), allow_headers=["*"])
+    return CrossOrigin(gated, origins, ("GET", "POST", "DELETE"), allow_headers=["*"])
 
 
-def _add_pages(app: FastAPI) -> None:
+def _model_routers(
+    served: "Served", ranker: Ranker | None, memories: Memories | None
+) -> list[APIRouter]:
+    """Imported here, so that a server of memories alone loads no compiler."""
+    from cubbylm.serve.openai import openai_routes
+    from cubbylm.serve.responses import responses_routes
+    from cubbylm.serve.routes import own_routes
+    from cubbylm.serve.sessions import Sessions
+
+    sessions = Sessions(served, ranker, memories)
+    return [routes(sessions) for routes in (own_routes, openai_routes, responses_routes)]
+
+
+def _add_pages(app: FastAPI, has_playground: bool) -> None:
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     files = StaticFiles(packages=[("cubbylm.serve", "playground")])
@@ -71,6 +85,8 @@ def _add_pages(app: FastAPI) -> None:
 
     @app.get("/", include_in_schema=False)
     async def playground(request: Request) -> Response:
+        if not has_playground:
+            return RedirectResponse("docs")
         return await files.get_response("index.html", request.scope)
 
     @app.get("/docs", include_in_schema=False)

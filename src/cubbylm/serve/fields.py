@@ -3,17 +3,32 @@
 import secrets
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from cubbylm.corpus.documents import parse, role_named
+from cubbylm.corpus.documents import checked_text, named_messages, role_named
 from cubbylm.errors import CubbyError
 from cubbylm.serve import limits
 from cubbylm.serve.bodies import Json
+from cubbylm.serve.refusals import Refused
 
 
-def _checked(message: Json) -> Json:
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known(cls, given: object) -> object:
+        """Pydantic would go on to list every unknown field, however many there are."""
+        known = {field.alias or name for name, field in cls.model_fields.items()}
+        for name in given if isinstance(given, dict) else ():
+            if name not in known:
+                raise Refused(ascii(name)[1:-1], "there is no such field")
+        return given
+
+
+def checked_message(message: Json) -> Json:
     """A training file may name its speakers and hold pictures. In a request those are mistakes."""
-    parse([message])
+    named_messages([message])
     role_named(message.get("role"))
     parts = message.get("content")
     for part in parts if isinstance(parts, list) else ():
@@ -23,9 +38,14 @@ def _checked(message: Json) -> Json:
 
 
 Messages = Annotated[
-    list[Annotated[Json, AfterValidator(_checked)]],
+    list[Annotated[Json, AfterValidator(checked_message)]],
     Field(max_length=limits.MESSAGES, fail_fast=True),
-    Field(description='Objects with "role" and "content".'),
+    Field(description='Objects with "role" and "content"; a user\'s may have a "name".'),
+]
+Scope = Annotated[
+    str,
+    Field(max_length=limits.SCOPE, description="Whose memory: any text. Scopes share nothing."),
+    AfterValidator(checked_text),
 ]
 Limit = Annotated[
     int | None, Field(ge=0, description=f"No more than {limits.MAX_TOKENS:,} are written.")

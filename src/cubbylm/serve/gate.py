@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -18,6 +19,10 @@ _LOCAL = ("localhost", "127.0.0.1", "[::1]")
 _ORIGIN = re.compile(r"(([a-z][\w+.-]*)://(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?)/?", re.ASCII)
 _USUAL_PORTS = {"http": ":80", "https": ":443"}
 _TOO_LARGE = f"a request's body is at most {limits.BODY:,} bytes"
+_FOREIGN = (
+    "the origin {0} is refused; start the server with --allow-origin {0} to admit it."
+    " Scheme, host and port must all match, and localhost is not 127.0.0.1"
+)
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
     (b"x-content-type-options", b"nosniff"),
@@ -31,6 +36,15 @@ def origin_named(text: str) -> str:
     if not (found or text == "*"):
         raise CubbyError(f"an origin is like https://example.org:8443, with no path; not {text!r}")
     return found[1].removesuffix(_USUAL_PORTS.get(found[2], "")) if found else text
+
+
+class CrossOrigin(CORSMiddleware):
+    """Leaves other origins to the gate, whose refusal names them."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        origin = Headers(scope=scope).get("origin") if scope["type"] == "http" else None
+        is_other = origin is not None and not self.is_allowed_origin(origin)
+        await (self.app if is_other else super().__call__)(scope, receive, send)
 
 
 @dataclass
@@ -69,7 +83,7 @@ class Gate:
             return refusal(403, "this server answers only to its loopback name")
         allowed = (f"http://{host}", f"https://{host}", *self.origins)
         if origin is not None and origin.lower() not in allowed and "*" not in allowed:
-            return refusal(403, "this origin is refused; the server's --allow-origin admits one")
+            return refusal(403, _FOREIGN.format(origin[:200]))
         if self.api_key and path.startswith("/v1/"):
             scheme, _, key = headers.get("authorization", "").partition(" ")
             is_right = secrets.compare_digest(key.encode("latin-1"), self.api_key.encode())

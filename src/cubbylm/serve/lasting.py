@@ -10,24 +10,22 @@ from cubbylm.session import Session
 
 
 class LastingSession(Session):
-    def __init__(self, model: Model, memory: Memory) -> None:
-        super().__init__(model.parts, [], memory)
+    def __init__(
+        self, model: Model, messages: list[tuple[str, str | None, str]], memory: Memory
+    ) -> None:
+        super().__init__(model.parts, messages, memory)
         self.model = model
-        self.lengths: list[int] = []  # of its messages
-        self.longest = 0
+        self.lengths = [len(text) for _, _, text in messages]
+        self.longest = max(self.lengths, default=0)
         self._names: dict[tuple[int, tuple[str, ...]], str] = {}  # by a fact's id and slot
 
     def add(self, role: str, content: str, name: str | None = None) -> None:
         """All or nothing: the memory rolls back until it has stored the message's facts."""
-        before = self.memory.revision()
-        with finishing(once=lambda: self.memory.revision() != before):
+        tellings = self.memory.revision()[0]
+        with finishing(once=lambda: self.memory.revision()[0] != tellings):
             super().add(role, content, name)
             self.lengths.append(len(content))
             self.longest = max(self.longest, len(content))
-
-    def add_all(self, messages: list[tuple[str, str]]) -> None:
-        for message in messages:
-            self.add(*message)
 
     def facts(self) -> list[Json]:
         return [

@@ -10,4 +10,7 @@ MESSAGES = 5_000  # in a request, and in a session
 SESSIONS = 512
 SESSION_TEXT = 1_000_000  # characters
 ALL_SESSION_TEXT = 16_000_000
+SCOPED_SESSIONS = 64  # each keeps a connection to the memory file
+CONNECTIONS = 8  # to the memory file, for its own routes
+SCOPE = 200  # characters
 IDLE = 1_800  # seconds after which a session is dropped

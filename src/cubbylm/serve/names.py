@@ -4,7 +4,8 @@ import functools
 import re
 from collections.abc import Iterable
 
-from cubbylm.recall.english.words import CONTENT, read_words
+from cubbylm.corpus.documents import ROLES
+from cubbylm.recall.english.words import CONTENT, party, read_words
 from cubbylm.recall.facts import Fact
 
 # As an owner, and as the subject of a verb.
@@ -32,7 +33,12 @@ def slot_names(facts: Iterable[Fact], messages: list[dict[str, str]]) -> list[st
         name: list[str] = []
         tag = ""
         for atom in reversed(fact.slot):
-            if atom == "@user" and "name" not in fact.slot and _I_AM.search(around):
+            is_described = "name" not in fact.slot and _I_AM.search(around)
+            if fact.speaker not in ROLES and atom == party(fact.speaker) and atom not in own:
+                # A verb is in the first person, as it was written.
+                form = " is" if is_described else {"verb": ": I", "": ""}.get(tag, "'s")
+                name.append(fact.speaker + form)
+            elif atom == "@user" and is_described:
                 name.append("you are")
             elif atom.startswith("@"):
                 forms = _PARTIES.get(atom, (f"the {atom[1:]}'s", f"the {atom[1:]}"))

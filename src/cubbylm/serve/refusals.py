@@ -9,7 +9,8 @@ from fastapi.responses import JSONResponse
 from starlette import exceptions
 from starlette.requests import ClientDisconnect
 
-from cubbylm.errors import CubbyError
+from cubbylm.errors import CubbyError, MemoryFileError
+from cubbylm.serve.managing import NoSuchFact
 
 KINDS = (CubbyError, exceptions.HTTPException, RequestValidationError, ClientDisconnect, Exception)
 _CODES = {401: "invalid_api_key", 413: "request_too_large", 429: "rate_limit_exceeded"}
@@ -50,8 +51,10 @@ async def explained(_: Request, error: Exception) -> Response:
     if isinstance(error, exceptions.HTTPException):
         hint = "; /docs lists the routes" * (error.detail == "Not Found")
         return refusal(error.status_code, error.detail + hint)
+    if isinstance(error, MemoryFileError):  # its path is not the client's business
+        return refusal(503, f"the memory file cannot be used: {str(error).rpartition(': ')[2]}")
     if isinstance(error, CubbyError):
-        return refusal(400, str(error))
+        return refusal(404 if isinstance(error, NoSuchFact) else 400, str(error))
     if isinstance(error, ClientDisconnect):
         return refusal(400, "the client left")
     return refusal(500, "the server failed")

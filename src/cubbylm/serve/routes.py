@@ -5,14 +5,13 @@ from collections.abc import Callable
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field
 
-from cubbylm.corpus.documents import checked_text, parse, role_named
+from cubbylm.corpus.documents import checked_text, named_messages, role_named, speaker_named
 from cubbylm.errors import CubbyError
 from cubbylm.serve import shapes
 from cubbylm.serve.bodies import Json, Route, whole
-from cubbylm.serve.fields import Messages, example
-from cubbylm.serve.refusals import Refused
+from cubbylm.serve.fields import Messages, Scope, Strict, example
 from cubbylm.serve.sessions import Sessions
 from cubbylm.serve.turns import Result, in_turns
 from cubbylm.session import CONFIDENCE, MOST_SUGGESTIONS, Session
@@ -23,27 +22,17 @@ _FEW = 10  # suggestions
 _LOCKER = [{"role": "user", "content": "My locker is 47."}]
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known(cls, given: object) -> object:
-        """Pydantic would go on to list every unknown field, however many there are."""
-        known = {field.alias or name for name, field in cls.model_fields.items()}
-        for name in given if isinstance(given, dict) else ():
-            if name not in known:
-                raise Refused(ascii(name)[1:-1], "there is no such field")
-        return given
-
-
-class Opening(Strict):
+class Conversation(Strict):
     model_config = example(messages=_LOCKER)
 
-    messages: Messages = []
+    messages: Messages = Field([])
 
 
-class InConversation(Opening):
+class Opening(Conversation):
+    scope: Scope | None = Field(None, description="Keep it in this scope of `serve --memory`.")
+
+
+class InConversation(Conversation):
     session: str | None = Field(None, description="A session's id, in place of `messages`.")
 
 
@@ -69,9 +58,10 @@ class Recall(InConversation):
 
     question: str
     role: str = "user"
+    name: str | None = Field(None, description="Who asks, where users have names.")
 
 
-class Score(Opening):
+class Score(Conversation):
     model_config = example(text="Have a nice day.", pieces=True)
 
     text: str | None = Field(None, description="In place of `messages`.")
@@ -86,6 +76,7 @@ class Message(Strict):
 
     content: str
     role: str = "user"
+    name: str | None = Field(None, description="Which user, where there are several.")
     reply: bool = Field(False, description="Answer it, and add the answer too.")
 
 
@@ -108,6 +99,7 @@ def own_routes(sessions: Sessions) -> APIRouter:
         else:
             async with sessions.use(body.session, request) as kept:
                 is_short &= kept.session.longest <= _SHORT  # recall reads a fact's sentence again
+                is_short &= not kept.is_scoped  # its file may be locked
                 found = await _done(request, lambda: work(kept.session), is_short)
         return JSONResponse(found)
 
@@ -139,7 +131,7 @@ def own_routes(sessions: Sessions) -> APIRouter:
         """The stated fact that answers a question, or null."""
 
         def work(session: Session) -> Json:
-            fact = session.memory.ask(body.question, body.role)
+            fact = session.memory.ask(body.question, body.name or body.role)
             return {"fact": fact and fact.fields()}
 
         return await in_conversation(request, body, work, is_short=False)
@@ -156,17 +148,9 @@ def own_routes(sessions: Sessions) -> APIRouter:
     @router.post("/sessions", status_code=201)
     async def open_session(request: Request, body: Opening | None = None) -> dict[str, str]:
         """Keep a conversation, so that a keystroke need not send it again."""
-        given = body.messages if body else []
-        messages = await _done(request, lambda: parse(given).messages, not given)
-        name, size = sessions.open(), sum(len(content) for _, content in messages)
-        kept = sessions.find(name)
-        try:
-            with sessions.room(kept, len(messages), size):
-                await _done(request, lambda: kept.session.add_all(messages), not messages)
-        except BaseException:
-            sessions.close(name)
-            raise
-        return {"id": name}
+        given, scope = (body.messages, body.scope) if body else ([], None)
+        messages = await _done(request, lambda: named_messages(given), not given)
+        return {"id": await sessions.open(request, messages, scope)}
 
     @router.get("/sessions/{session}")
     async def read_session(session: str, request: Request) -> Response:
@@ -181,29 +165,30 @@ def own_routes(sessions: Sessions) -> APIRouter:
     async def add_message(session: str, body: Message, request: Request) -> Response:
         """Add a finished message."""
         role, content = role_named(body.role), checked_text(body.content)
+        name = speaker_named(body.name) if body.name else None
 
         def work() -> Json:
-            kept.session.add(role, content)
+            kept.session.add(role, content, name)
             if not body.reply:
                 return {"reply": None, "fact": None}
             text, fact = kept.session.reply()
             kept.session.add("assistant", text)
             return {"reply": text, "fact": fact and fact.fields()}
 
-        async with sessions.use(session, request) as kept:
+        async with sessions.use(session, request, writes=True) as kept:
             with sessions.room(kept, 1 + body.reply, len(content)):
                 return JSONResponse(await in_turns(request, work))
 
     @router.delete("/sessions/{session}/facts/{number}", status_code=204)
     async def forget(session: str, number: int, request: Request) -> None:
         """Forget a fact."""
-        async with sessions.use(session, request) as kept:
+        async with sessions.use(session, request, writes=True) as kept:
             if not await in_turns(request, lambda: kept.session.forget(number)):
                 raise HTTPException(404, "the session has no such fact")
 
     @router.delete("/sessions/{session}", status_code=204)
     async def close_session(session: str) -> None:
-        """Drop a session and all that it holds."""
+        """Drop a session. Only what it told to a scope remains."""
         sessions.close(session)
 
     return router

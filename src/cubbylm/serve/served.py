@@ -56,9 +56,16 @@ class ServedFile(Served):
         try:
             self.take_up(self._private_copy())
         except Exception as error:  # whatever is wrong with it, the next file may be sound
-            self._note(f"keeping the old model: {error}")
+            self._note(f"keeping the old model: {self._cause(error)}")
         else:
             self._note(f"took up the new {self._path}")
+
+    def _cause(self, error: Exception) -> str:
+        if self._seen is None and isinstance(error, FileNotFoundError):
+            return f"{self._path} is gone; a model that is put there will be taken up"
+        if isinstance(error, OSError):
+            return f"{self._path} cannot be copied: {error.strerror or error}"
+        return str(error)
 
     def _stamp(self) -> tuple[int, ...] | None:
         try:

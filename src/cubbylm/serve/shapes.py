@@ -36,16 +36,48 @@ class Scored(BaseModel):
 class Fact(BaseModel):
     value: str
     speaker: str
-    source: str
+    source: str | None = Field(None, description="The whole message. Lists leave it out.")
     span: tuple[int, int]
     clause: tuple[int, int]
     slot: list[str]
     key: str = Field(description="A product of primes, in decimal.")
-    id: int
+    id: int = Field(description="0 for a span that answers a question but fills no stored slot.")
+    message: int = Field(description="The number of the message that holds it.")
+    parts: list["Fact"] = Field(description="Each of several values, which `value` joins.")
 
 
 class Recalled(BaseModel):
     fact: Fact | None
+
+
+class Listed(BaseModel):
+    facts: list[Fact]
+
+
+class Told(Listed):
+    messages: int
+    new: int = Field(description="How many of them had not been told before.")
+
+
+class Hit(BaseModel):
+    text: str
+    speaker: str
+    at: str | None
+    score: int
+
+
+class Found(BaseModel):
+    hits: list[Hit]
+
+
+class Slot(BaseModel):
+    id: int
+    slot: list[str]
+
+
+class Forgotten(BaseModel):
+    facts: list[Slot]
+    messages: int = Field(description="How many lost some of their text.")
 
 
 class Problem(BaseModel):
