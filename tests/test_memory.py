@@ -7,7 +7,7 @@ import pytest
 
 from cubbylm import CubbyError, Memory
 from cubbylm.compiled.primes import first_primes
-from cubbylm.recall.store import next_prime
+from cubbylm.recall.primes import next_prime
 
 
 def told(*messages):
@@ -184,7 +184,7 @@ def test_answers_stay_exact_in_a_crowd_and_at_a_distance():
     [
         lambda: Memory().tell(None),
         lambda: Memory().tell("a" * 2_000_001),
-        lambda: Memory().tell("Hi", speaker="narrator"),
+        lambda: Memory().tell("Hi", speaker=" "),
         lambda: Memory().ask(b"what"),
         lambda: Memory().forget("47"),
         lambda: Memory(scope=7),

@@ -51,6 +51,31 @@ def test_a_reply_copies_declines_or_chats(session):
     assert reply(session, "Thank you very much.") == ("You are welcome.", None)
 
 
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("Actually, I live in Porto.", "Noted."),
+        ("Did my payment go through?", "I don't know."),
+        ("Is Paris the capital of Spain?", "I don't know."),
+        ("Please erase my phone number.", "I can't do that."),
+        ("Could you cancel my order?", "I can't do that."),
+        ("Forget my phone number", "I can't do that."),
+        ("Can you remind me of Ana's locker?", "47"),
+    ],
+)
+def test_a_reply_claims_nothing_false(session, message, expected):
+    session.add("user", "I live in Lisbon.")
+    assert reply(session, message).text == expected
+
+
+def test_small_talk_copies_no_earlier_reply(session):
+    for _ in range(3):
+        session.add("assistant", reply(session, "What is Dot's locker?").text)
+        session.add("user", "Thanks")
+        session.add("assistant", "I don't know.")
+    assert reply(session, "Thanks").text in ("You are welcome.", "Okay.")
+
+
 def test_a_reply_never_invents_a_value(model):
     session = model.session([{"role": "user", "content": "I would like to talk to someone."}])
     assert re.search(r"\d", "".join(token.text for token in session.generate()))

@@ -1,7 +1,11 @@
 """Files that a release wrote must open, whole, in every later one. Never rewrite them."""
 
+import gzip
 import json
 import shutil
+import sqlite3
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,3 +41,34 @@ def test_a_released_memory_gives_its_facts(release, tmp_path):
             histories = [[each.value for each in memory.history(fact)] for fact in memory.facts()]
             assert histories == expected["histories"]
             assert {q: memory.ask(q).value for q in expected["answers"]} == expected["answers"]
+
+
+def test_a_memory_of_version_1_keeps_its_ids_and_its_forgetting(tmp_path):
+    path = Path(shutil.copy(FOLDER / "0.1.0-forgotten.sqlite", tmp_path))
+    with cubbylm.Memory(path) as memory:
+        facts = {fact.id: fact.value for fact in memory.facts()}
+        assert facts == {2: "4B", 3: "55120", 4: "Qorbin", 5: "Tallinn", 8: "22A"}
+        assert memory.ask("What is my order number?").value == "55120"
+        assert memory.ask("Where does Qorbin live?").value == "Tallinn"
+        assert memory.ask("What is my gate?") is memory.ask("What is my password?") is None
+        [fact] = memory.tell("My seat is 3F.")
+        assert [(each.id, each.value) for each in memory.history(fact)][1:] == [(8, "22A"), (9, "3F")]
+    assert b"marzipan" not in path.read_bytes()
+
+
+def test_a_migration_survives_a_kill(tmp_path):
+    path = shutil.copy(FOLDER / "0.1.0-forgotten.sqlite", tmp_path)
+    dying = """import os, sys, cubbylm.recall.keys as keys, cubbylm
+keys.index_all = lambda _: os._exit(9)
+cubbylm.Memory(sys.argv[1])"""
+    assert subprocess.run([sys.executable, "-c", dying, path]).returncode == 9
+    assert sqlite3.connect(path).execute("PRAGMA user_version").fetchone() == (1,)
+    assert cubbylm.Memory(path).ask("What is my desk?").value == "4B"
+
+
+def test_a_ranker_of_version_1_keeps_the_words_that_it_taught(tmp_path):
+    path = tmp_path / "ranker.json"
+    path.write_bytes(gzip.decompress((FOLDER / "0.1.0.ranker.json.gz").read_bytes()))
+    memory = cubbylm.Memory(ranker=path)
+    memory.tell("Maeve's blick is 77.")
+    assert memory.ask("What is Maeve's florp?").value == "77"

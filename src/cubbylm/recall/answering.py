@@ -21,10 +21,8 @@ _KEY_SHARE = 6  # of the reader's units for one of a key's
 
 
 def with_entries(store: Store, passages: list[Passage]) -> list[Admitted]:
-    return [
-        Admitted(each, store.entries_in(each.message, each.start, each.start + len(each.text)))
-        for each in passages
-    ]
+    found = store.entries_by_passage(each.number for each in passages)
+    return [Admitted(each, found.get(each.number, [])) for each in passages]
 
 
 def read(ranker: Ranker, question: Question, admitted: list[Admitted]) -> tuple[Array, Array]:

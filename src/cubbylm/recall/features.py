@@ -33,17 +33,18 @@ def _templates() -> Iterator[tuple[str, str]]:
 GROUPS, TEMPLATES = zip(*_templates(), strict=True)
 GROUP_STARTS = [GROUPS.index(group) for group in dict.fromkeys(GROUPS)]
 # Beside those that templates name, the trees read these measures of a word, and all of a question.
-_FOR_TREES = ("turn", "follows")
+_FOR_TREES = ("turn", "follows", "thinnest", "subject", "exact_clause")
 _OF_WORDS = [[part for part in each.split() if part[0] != "$"] for each in TEMPLATES]
 _OF_QUESTION = [[part[1:] for part in each.split() if part[0] == "$"] for each in TEMPLATES]
 _PARTS = sorted({part for parts in _OF_WORDS for part in parts})
 _NAMES, _OFFSETS, _DIVISORS = zip(*(_PART.findall(part)[0] for part in _PARTS), strict=True)
 WIDE = """word shape fine cue verb opener asked_word asked_cue asked_opener last_heard first_word
-next_word start end""".split()
+next_word instead lacking theme old_theme next_theme start end""".split()
 """The rows of names and offsets, which come first. The others are amounts, and fit a byte."""
 ROWS = [*WIDE, *sorted({*_NAMES, *_FOR_TREES} - {*WIDE})]
 ASKED = sorted(
-    {name for names in _OF_QUESTION for name in names} | {"best", "is_blank", "head_rarity"}
+    {name for names in _OF_QUESTION for name in names}
+    | {"best", "is_blank", "head_rarity", "usual_length", "stated"}
 )
 
 _SOURCES = np.array([ROWS.index(name) for name in _NAMES])

@@ -25,6 +25,10 @@ def keep(store: Store, message: Message, readings: Iterable[Reading]) -> list[En
             _withdraw(store, reading)
         if not reading.is_fact:
             continue
+        for slot in reading.opposites:
+            for other in store.in_slot(slot, reading.family):
+                if _value_atoms(store, other) == set(atoms_of(reading.value_words)):
+                    store.withdraw(other)
         earlier = _corrected(store, reading)
         may_be_echo = message.speaker == "assistant" and not reading.overrules
         if earlier and may_be_echo and _said_by(store, earlier) != "assistant":

@@ -12,10 +12,11 @@ KEPT = 7
 _CONSIDERED = 40
 _LANE = 21  # bits: a word's three scores are summed as one integer
 _NEVER = -(1 << 30)
-_NAMED = "form head head_fine opening ending action term0 term1 term2".split()
+_NAMED = "absent form head head_fine opening ending action term0 term1 term2".split()
 _ASKED = [at for at, name in enumerate(ASKED) if name not in _NAMED]
 _AT_END = [
-    ROWS.index(name) for name in "tag case right right_role after value field rarity".split()
+    ROWS.index(name)
+    for name in "tag case right right_role after value field rarity spare_before".split()
 ]
 _WITHIN = [ROWS.index(name) for name in "match kind near_head near_terms rarity atom_all".split()]
 _TAG, _WORD, _SHAPE = map(ROWS.index, ("tag", "word", "shape"))

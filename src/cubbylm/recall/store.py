@@ -179,6 +179,14 @@ class Store:
             WHERE scope = ? AND message = ? AND value_start >= ? AND value_start < ?"""
         return list(map(Entry.of, self._rows(query, message, start, end)))
 
+    def entries_by_passage(self, numbers: Iterable[int]) -> dict[int, list[Entry]]:
+        query = f"""SELECT facts.*, passages.id FROM passages CROSS JOIN facts USING (message)
+            WHERE passages.id {_LISTED} AND value_start >= start AND value_start < stop"""
+        found: dict[int, list[Entry]] = {}
+        for row in self._db.execute(query, (json.dumps([*numbers]),)):
+            found.setdefault(row[-1], []).append(Entry.of(row))
+        return found
+
     def history(self, entry: Entry) -> list[Entry]:
         query = "SELECT * FROM facts WHERE id = ?1 OR origin = ?1 ORDER BY id"
         return list(map(Entry.of, self._db.execute(query, (entry.origin,))))
@@ -220,8 +228,18 @@ class Store:
         self, message: int, start: int, text: str, atoms: Iterable[str], number: int | None = None
     ) -> None:
         primes = self._primes(atoms)
-        row = number, self.scope, message, start, text, _packed(math.prod(primes))
-        number = self._db.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid
+        row = (
+            number,
+            self.scope,
+            message,
+            start,
+            start + len(text),
+            text,
+            _packed(math.prod(primes)),
+        )
+        number = self._db.execute(
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)", row
+        ).lastrowid
         listed = json.dumps(primes)
         self._db.execute("INSERT INTO postings SELECT value, ? FROM json_each(?)", (number, listed))
         self._db.execute(

@@ -13,7 +13,8 @@ MEANT, KEPT = "meant", "kept"
 _ONE_AT_A_TIME = english.stems("live work stay sit park drive call name belong")
 _ENDINGS = english.stems("cancel cancelled canceled")
 _FILLERS = english.stems("longer use")
-SEVERAL = english.stems("allergy allergic like love enjoy hate dislike speak hobby")
+_LIKES, _DISLIKES = english.stems("like love enjoy adore"), english.stems("hate dislike detest")
+SEVERAL = _LIKES | _DISLIKES | english.stems("allergy allergic speak hobby")
 """A slot with one of these atoms holds every value that it is given."""
 
 
@@ -88,6 +89,16 @@ class Reading(NamedTuple):
     def takes_back(self) -> bool:
         ends = self.clause.mood == "states" and not _ENDINGS.isdisjoint(atoms_of(self.own[-2:]))
         return ends or self.clause.mood == "denies"
+
+    @property
+    def opposites(self) -> list[tuple[str, ...]]:
+        """The slots where the same value is now untrue: to hate a thing is not to love it."""
+        return [
+            tuple(other if each == atom else each for each in self.key)
+            for ours, theirs in ((_LIKES, _DISLIKES), (_DISLIKES, _LIKES))
+            for atom in ours.intersection(self.key)
+            for other in theirs
+        ]
 
     def denies(self, slot: tuple[str, ...], value: set[str]) -> bool:
         """Whether it takes back this value of a slot that it names."""

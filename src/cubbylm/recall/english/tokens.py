@@ -9,10 +9,11 @@ import numpy as np
 from cubbylm.recall.english.clauses import clauses, is_correction, sentences
 from cubbylm.recall.english.table import number_of, word_table
 from cubbylm.recall.english.values import shape_of
-from cubbylm.recall.english.words import CONTENT, Word, read_words
+from cubbylm.recall.english.words import CONTENT, Word, governor, is_owner, read_words
 
 TRAITS = "word shape tag coarse fine field rarity row atom".split()
-PLACES = "case mood asks negated corrects opener cue verb person clause sentence start end".split()
+PLACES = """case mood asks negated corrects opener cue verb person part clause sentence start
+end""".split()
 """`cue`, `verb` and `person` are the sentence's last such word before this one."""
 TAGS = """edge word verb name number me you it the be have aux prep and but wh not aside 's mark
 stop""".split()
@@ -24,6 +25,7 @@ _PASSAGE = re.compile(
     r"(?s)\S(?:.{0,600}\Z|.{100,600}(?:[.!?]\s|\n)|.{0,600}\s|.{0,2400}?(?:\s|\Z)|.{2400})"
 )
 _DIGIT_RUNS = re.compile(r"(0{4})0+")
+_number_of_short = functools.lru_cache(256)(number_of)
 Tokens = np.ndarray[tuple[int, int], np.dtype[np.int32]]
 
 
@@ -48,12 +50,18 @@ def tokens_of(passage: str) -> Tokens:
                 stance = case, _MOODS[mood], asks, negated, corrects, opener, cue, verb, person
                 is_later = len(columns) > 1
                 opens = is_later and at == first, is_later and at == 0
-                columns.append((*traits, *stance, *opens, word.start, word.end))
+                columns.append((*traits, *stance, part_of(words, at), *opens, word.start, word.end))
                 negated |= word.tag == "not"
                 cue = traits[0] if word.tag in ("word", "verb") else cue
                 verb = traits[0] if word.tag in ("verb", "have", "be") else verb
                 person = _PERSONS.get(word.tag, person)
     return np.array(columns, np.int32).T
+
+
+def part_of(words: list[Word], at: int) -> int:
+    """A content word's part in its clause: twice what it hangs from, and 1 if it is an owner."""
+    is_content = at < len(words) and words[at].tag in CONTENT
+    return _number_of_short(governor(words, at)) << 1 | is_owner(words, at) if is_content else 0
 
 
 def word_traits(word: Word) -> tuple[int, ...]:

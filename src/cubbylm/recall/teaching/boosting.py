@@ -11,11 +11,11 @@ from cubbylm.recall.ranker import WHOLE
 from cubbylm.recall.spans import LONGEST, best_spans
 from cubbylm.recall.teaching.cases import ELSEWHERE, EXACT, LOOSE, Case
 
-_WORTH = {EXACT: 1.0, LOOSE: 0.8, ELSEWHERE: 0.8}
-_TREES = 450
+_WORTH = {EXACT: 1.0, LOOSE: 0.65, ELSEWHERE: 0.8}
+_TREES = 500
 _SETTINGS = {
-    "objective": "l2", "learning_rate": 0.06, "num_leaves": 64, "max_depth": DEPTH,
-    "min_data_in_leaf": 80, "feature_fraction": 0.35, "lambda_l2": 20, "max_bin": 63,
+    "objective": "l2", "learning_rate": 0.06, "num_leaves": 160, "max_depth": DEPTH,
+    "min_data_in_leaf": 50, "feature_fraction": 0.3, "lambda_l2": 20, "max_bin": 63,
     "deterministic": True, "force_col_wise": True, "verbosity": -1,
 }  # fmt: skip
 

@@ -24,8 +24,8 @@ from cubbylm.recall.teaching.written import blanks, variants, written_rows
 
 Progress = Callable[[str], None]
 SEED = 0
-_GENERATED = 6_000
-_PASSES = 6
+_GENERATED = 7_000
+_PASSES = 5
 _AT_ONCE = 500  # rows for a worker
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cubbylm.recall.answering import read
-from cubbylm.recall.evidence import SLOT_ROWS, Admitted, Array
+from cubbylm.recall.evidence import Admitted, Array
 from cubbylm.recall.features import ROWS, WIDE
 from cubbylm.recall.ranker import Ranker
 from cubbylm.recall.rows import Row
@@ -19,8 +19,7 @@ EXACT, LOOSE, ELSEWHERE = range(3)
 """A right span is the answer itself, has spare words, or stands in some other message."""
 FOLDS = 5
 _TAG, _START, _END = map(ROWS.index, ("tag", "start", "end"))
-_SLOTS = list(map(ROWS.index, SLOT_ROWS))
-_WITHOUT_SLOTS = 12  # one case in this many, so that the reader can do without them
+_WITHOUT_SLOTS = 16  # one case in this many, so that the reader can do without them
 
 
 class Case(NamedTuple):
@@ -45,9 +44,9 @@ def cases_of(ranker: Ranker, rows: Iterable[Row]) -> list[Case]:
                 role, text = row.messages[-1]
                 question, admitted = memory.admitted(text, role, row.is_blank)
                 if admitted and question.words:
-                    words, measures = read(ranker, question, admitted)
                     if zlib.crc32(repr(row).encode()) % _WITHOUT_SLOTS == 0:
-                        words[_SLOTS] = 0
+                        admitted = [each._replace(entries=[]) for each in admitted]
+                    words, measures = read(ranker, question, admitted)
                     right = np.array([*_right_spans(row, admitted, words)], np.int32).reshape(-1, 2)
                     if row.answer is None or (right[:, 1] != ELSEWHERE).any():
                         cases.append(

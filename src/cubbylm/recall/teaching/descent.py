@@ -24,7 +24,7 @@ _RIVALS = 3
 _LOOSE_MARGIN, _NO_ANSWER_MARGIN = 0.4, 0.5
 _BATCH = 128
 _TAG = ROWS.index("tag") - len(WIDE)
-_IS_WORDING = np.array(GROUPS) == "wording"
+_IS_WORDING = np.isin(GROUPS, ("wording", "theme"))
 
 
 def fit_lanes(

@@ -69,6 +69,18 @@ _LISTS = [  # opening | item | joint | last joint; the question; the labels
     ("{}: |{label} {value}|, |, ", "What is {owner}'s {label}?", _THINGS),
     ("There are |{value} in the {label}|, | and ", "How many are in the {label}?", _PLACES),
 ]
+_STANCES = [  # and whether the first value still stands; None for a quotation
+    ("{slot} is not {old}.", False), ("{slot} isn't {old} any more.", False),
+    ("{slot} was cancelled.", False), ("{slot} is no longer {old}.", False),
+    ("{slot} is not {new}.", True), ("I thought {slot} was {new}.", True),
+    ("if {slot} is {new}, I will be late.", True), ("I wonder if {slot} is {new}.", True),
+    ("is {slot} {new}?", True), ("{slot} was never {new}.", True),
+    ('{who} {says} "{slot} is {new}."', None), ("I wish {slot} were {new}.", True),
+]  # fmt: skip
+_TASTES = {
+    "music": "folk classical Irish techno", "food": "Greek spicy Korean fried",
+    "films": "horror French silent war", "weather": "cold windy hot",
+}  # fmt: skip
 _THEN = ["Then ", "Next, ", "Later ", "After lunch ", "And then ", "After that, ", ""]
 
 
@@ -252,7 +264,47 @@ def interview(dice: random.Random) -> Row:
     return Row("interview", [*messages, question], wanted, list(known.values()))
 
 
+def stances(dice: random.Random) -> Row:
+    """A second mention that takes the value back, or that only seems to change it."""
+    thing, value = (
+        dice.choice([*_THINGS, *_DETAILS[2:], *(f"{n} number" for n in _NUMBERS)]),
+        _values(dice),
+    )
+    owner, first = dice.choice(["my", "my", "the", made_up_name(dice) + "'s"]), value()
+    frame, stands = dice.choice(_STANCES)
+    owner = "my" if stands is None else owner
+    who, says = made_up_name(dice), dice.choice(["said,", "says:", "wrote", "texted me,"])
+    second = frame.format(slot=f"{owner} {thing}", old=first, new=value(), who=who, says=says)
+    told = [f"{owner} {thing} is {first}."] * (is_told := dice.random() < 0.7) + [second]
+    if dice.random() < 0.5:
+        told.insert(dice.randrange(3), f"My {dice.choice(_KIN)} is {dice.choice(_SELVES)}.")
+    said = [("user", each[0].upper() + each[1:]) for each in (*told, f"What is {owner} {thing}?")]
+    return Row("stances", said, first if stands is not False and is_told else None, [])
+
+
+def tastes(dice: random.Random) -> Row:
+    """A taste that is later reversed, or joined by its opposite for another thing."""
+    (old, new), kind = (
+        dice.sample([["love", "like", "enjoy"], ["hate", "dislike"]], 2),
+        dice.choice([*_TASTES]),
+    )
+    first, second = dice.choice(old), dice.choice(new)
+    one, other = (
+        dice.choices(_TASTES[kind].split(), k=2)
+        if dice.random() < 0.5
+        else [dice.choice(_TASTES[kind].split())] * 2
+    )
+    noun, asked = dice.choice(["", " " + kind]), dice.choice([first, second])
+    told = [
+        f"I {first} {one}{noun}.",
+        f"{dice.choice(['', 'Now ', 'Honestly '])}I {second} {other}{noun}.",
+    ]
+    answer = other if asked == second else one if one != other else None
+    said = [("user", each) for each in (*told, f"What {kind} do I {asked}?")]
+    return Row("tastes", said, answer, [], (f"{answer}{noun}",) * bool(answer))
+
+
 def generated_rows(count: int, dice: random.Random) -> list[Row]:
-    makers = [crowd] * 5 + [whereabouts] * 3 + [roles, speakers, lists, details] * 2
-    makers += [numbered, interview]
+    makers = [crowd] * 5 + [whereabouts] * 3 + [roles, speakers, lists, details, stances] * 2
+    makers += [numbered, interview, tastes]
     return [dice.choice(makers)(dice) for _ in range(count)]

@@ -18,7 +18,6 @@ from cubbylm.recall.rows import Row, read_rows
 
 SETS = ("chitchat", "sgd", "restaurants", "qamr")
 _LABELS = Path(__file__).with_name("labels")
-_MOST = {"sgd": 12_000}  # its questions have few wordings, so more add little
 _VALUE = re.compile(r"(?:[$A-Z\d][\w'&:-]*(?:[.,]\d+)*(?: [ap]m\b)? ?)+")
 
 
@@ -29,7 +28,6 @@ def digest(messages: list[tuple[str, str]]) -> str:
 def human_rows(data: Path, name: str, dice: Random) -> list[Row]:
     """Those of one chat are neighbours."""
     rows = list(read_rows(data / "recall" / name / "train.jsonl.gz"))
-    rows = dice.sample(rows, min(len(rows), _MOST.get(name, len(rows))))
     if (_LABELS / f"{name}.tsv").exists():
         chats = [each.messages for each in Files([data / name / "train.jsonl.gz"])]
         rows += _labelled(_LABELS / f"{name}.tsv", {digest(chat): chat for chat in chats})
@@ -37,7 +35,7 @@ def human_rows(data: Path, name: str, dice: Random) -> list[Row]:
     rows.sort(key=lambda row: row.messages[:-1])
     # People often type no capitals, and the task sets have few such chats.
     return [
-        _lower(row) if digest(row.messages[:-1]) < "3" and name != "qamr" else row for row in rows
+        _lower(row) if digest(row.messages[:-1]) < "2" and name != "qamr" else row for row in rows
     ]
 
 

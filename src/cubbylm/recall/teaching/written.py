@@ -11,7 +11,7 @@ from importlib import resources
 
 from cubbylm.recall.english.clauses import is_correction
 from cubbylm.recall.english.intents import DO_NOT_KNOW
-from cubbylm.recall.english.questions import read_question
+from cubbylm.recall.english.questions import GENERAL, Question, read_question
 from cubbylm.recall.english.values import family_of, kind_of
 from cubbylm.recall.english.words import read_words
 from cubbylm.recall.forgetting import mentions
@@ -63,6 +63,8 @@ def variants(row: Row, others: list[Row], dice: random.Random) -> Iterator[Row]:
         yield from _about_a_stranger(row, dice)
     if row.answer and dice.random() < 0.3:
         yield from _of_another_kind(row, row.answer, dice.choice(others).answer or row.answer)
+    if dice.random() < 0.25:
+        yield from _about_something_else(row, dice.sample(others, 12))
     if row.answer and dice.random() < 0.05:
         yield _forgotten(row, row.answer)
     if dice.random() < 0.15:
@@ -108,6 +110,20 @@ def _of_another_kind(row: Row, answer: str, other: str) -> Iterator[Row]:
         pattern = mentions([answer])
         messages = [(role, pattern.sub(lambda _: other, said)) for role, said in row.messages]
         yield Row("near_miss", messages, None, [])
+
+
+def _about_something_else(row: Row, others: list[Row]) -> Iterator[Row]:
+    """With another chat's question of the same form, none of whose words was said."""
+
+    def read(each: Row) -> Question:
+        return read_question(each.messages[-1][1], "user", lambda _: ())
+
+    said = {word.atom for role, content in row.messages for word in read_words(content, role)}
+    for other in others:
+        theirs = {term.atom for term in read(other).terms} - GENERAL
+        if read(other).form == read(row).form and theirs and theirs.isdisjoint(said):
+            yield Row("never_told", [*row.messages[:-1], other.messages[-1]], None, [])
+            return
 
 
 def _forgotten(row: Row, answer: str) -> Row:
