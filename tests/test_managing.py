@@ -45,7 +45,11 @@ def test_a_slot_can_hold_several_values():
         ["Add milk and eggs to my shopping list.", "Remove milk from my shopping list."],
         ["Put milk on the shopping list", "add eggs too", "Take the milk off the list."],
         ["Shopping list: tea, milk and eggs", "Please cross off tea and milk."],
-        ["Add eggs to my shopping list.", "Add socks to my packing list.", "Did I add jam to the list?"],
+        [
+            "Add eggs to my shopping list.",
+            "Add socks to my packing list.",
+            "Did I add jam to the list?",
+        ],
     ],
 )
 def test_a_list_gains_and_loses_members(said):
@@ -81,7 +85,10 @@ def test_search_gives_whole_messages_with_speaker_and_time():
 
 def test_an_answer_is_found_deep_in_a_long_message():
     filler = "The meeting went on and nobody decided anything. " * 400
-    assert answer(told(f"{filler}The safe's code is 0451. {filler}"), "What is the safe's code?") == "0451"
+    assert (
+        answer(told(f"{filler}The safe's code is 0451. {filler}"), "What is the safe's code?")
+        == "0451"
+    )
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])

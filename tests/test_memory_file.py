@@ -94,7 +94,7 @@ def test_the_memory_command(cli, path):
     assert len(cli("memory", path, "history", fact["id"], "--json").json()) == 2
     assert "no fact has" in cli("memory", path, "forget", "99").refusal()
     cli("memory", path, "forget", fact["id"])
-    assert cli("memory", path, "ask", "Ana's locker?", "--json").json() is None
+    assert cli("memory", path, "ask", "Ana's locker?", "--json")[:2] == (1, "null\n")
 
 
 def test_training_does_not_overwrite_a_memory(cli, path, chat_files):

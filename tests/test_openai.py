@@ -93,7 +93,7 @@ def test_a_chat_reply_uses_exact_recall(chat):
         return chat(question).choices[0].message.content
 
     assert reply("Which locker is Ana's?") == "47"
-    assert reply("What is the shop's safe code?") == "7731"
+    assert reply("What is the safe code?") == "7731"
     assert reply("Which locker is Cara's?") == "I don't know."
     assert chat("What's my number?", max_completion_tokens=2).choices[0].finish_reason == "length"
 

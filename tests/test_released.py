@@ -47,12 +47,12 @@ def test_a_memory_of_version_1_keeps_its_ids_and_its_forgetting(tmp_path):
     path = Path(shutil.copy(FOLDER / "0.1.0-forgotten.sqlite", tmp_path))
     with cubbylm.Memory(path) as memory:
         facts = {fact.id: fact.value for fact in memory.facts()}
-        assert facts == {2: "4B", 3: "55120", 4: "Qorbin", 5: "Tallinn", 8: "22A"}
+        assert facts == {2: "4B", 3: "55120", 4: "Qorbin", 5: "Tallinn", 7: "14C", 8: "22A"}
         assert memory.ask("What is my order number?").value == "55120"
         assert memory.ask("Where does Qorbin live?").value == "Tallinn"
         assert memory.ask("What is my gate?") is memory.ask("What is my password?") is None
         [fact] = memory.tell("My seat is 3F.")
-        assert [(each.id, each.value) for each in memory.history(fact)][1:] == [(8, "22A"), (9, "3F")]
+        assert [(each.id, each.value) for each in memory.history(fact)] == [(8, "22A"), (9, "3F")]
     assert b"marzipan" not in path.read_bytes()
 
 

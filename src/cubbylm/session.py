@@ -16,7 +16,7 @@ from cubbylm.conversation.replying import reply_to
 from cubbylm.conversation.suggesting import CERTAIN, Vetting
 from cubbylm.conversation.transcript import Transcript, Turn
 from cubbylm.conversation.vetting import Vetter
-from cubbylm.corpus.documents import checked_text, role_named
+from cubbylm.corpus.documents import checked_text, role_named, users_name
 from cubbylm.errors import CubbyError, in_parts, whole_number
 from cubbylm.parts import Parts
 from cubbylm.reader.state import Cursor
@@ -72,7 +72,7 @@ class Session:
     def add(self, role: str, content: str, name: str | None = None) -> None:
         """Append a finished message, and tell it to the memory: as by `name`, if there is one."""
         role = role_named(role)
-        name = name if role == "user" else None
+        name = users_name(role, name)
         is_echo = role != "user" and content == self._own_reply
         self._append(role, name, self.memory.hear(content, name or role, is_echo=is_echo))
 

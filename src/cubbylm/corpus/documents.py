@@ -56,13 +56,15 @@ def named_messages(document: object) -> list[tuple[str, str | None, str]]:
         return [(role, None, text) for role, text in messages]
     said = [(each, _message(each)) for each in cast(list[Any], given)]
     labels = [(each.get("name"), speaker) for each, (speaker, text) in said if text is not None]
-    named = []
-    for (role, text), (name, label) in zip(messages, labels, strict=True):
-        in_place_of_role = None if role_of(label) else label
-        named.append(
-            (role, speaker_named(name) if name and role == "user" else in_place_of_role, text)
-        )
-    return named
+    return [
+        (role, users_name(role, name) or (None if role_of(label) else label), text)
+        for (role, text), (name, label) in zip(messages, labels, strict=True)
+    ]
+
+
+def users_name(role: str, name: object) -> str | None:
+    """Only a user is known by name, and one called "admin" is still a user."""
+    return None if not name or role != "user" or (named := speaker_named(name)) in ROLES else named
 
 
 def role_of(speaker: str) -> str | None:

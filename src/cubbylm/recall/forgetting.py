@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from cubbylm.recall import keys
 from cubbylm.recall.english.readings import atoms_of
 from cubbylm.recall.english.words import CONTENT, read_words
-from cubbylm.recall.facts import Fact, Forgotten
+from cubbylm.recall.facts import Fact
 from cubbylm.recall.store import Entry, Message, Store
 
 _ECHO = 2  # messages in which a value may be read back in another form
@@ -30,8 +30,11 @@ def _regrouped(values: Collection[str]) -> str:
     )
 
 
-def erase(store: Store, fact: Fact, entry: Entry | None) -> Forgotten:
-    """`fact` has the span that was asked for, which need not be the one that `entry` stores."""
+def erase(store: Store, fact: Fact, entry: Entry | None) -> tuple[list[Fact], set[int]]:
+    """The facts that went, and the messages that changed.
+
+    `fact` has the span that was asked for, which need not be the one that `entry` stores.
+    """
     messages = {each.number: each for each in store.messages()}
     gone = {each.number: each for each in (store.history(entry) if entry else ())}
     values = {fact.value, *(messages[e.message].text[slice(*e.value)] for e in gone.values())}
@@ -59,6 +62,7 @@ def erase(store: Store, fact: Fact, entry: Entry | None) -> Forgotten:
                 is_ours = other is not None or is_distinctive or is_echo or is_on_topic or is_alone
             else:
                 theirs = _owners(other.slot, message.text[slice(*other.clause)], values)
+                theirs -= {"@assistant"}  # "I will ship it to ..."
                 is_anothers = bool(theirs and owners) and theirs.isdisjoint(owners)
                 is_same = not topic.isdisjoint(other.slot) or is_distinctive or not other.slot[1:]
                 if is_ours := is_same and not is_anothers:
@@ -73,7 +77,7 @@ def erase(store: Store, fact: Fact, entry: Entry | None) -> Forgotten:
         number: _blank(store, messages[number], spans) for number, spans in cut.items() if spans
     }
     _index_again(store, messages | changed, changed.keys(), values)
-    return Forgotten(removed if entry else [fact, *removed], len(changed))
+    return removed if entry else [fact, *removed], set(changed)
 
 
 def _owners(slot: tuple[str, ...], clause: str, values: Collection[str]) -> set[str]:

@@ -80,7 +80,8 @@ def _withdraw(store: Store, denial: Reading) -> None:
     said = set(atoms_of(denial.own))
     named = said.union(denial.key)
     for entry in store.in_slot(denial.key, denial.family) or _recent(store):
-        if set(entry.slot) <= named and denial.denies(entry.slot, _value_atoms(store, entry)):
+        is_named = entry.state == CURRENT and set(entry.slot) <= named
+        if is_named and denial.denies(entry.slot, _value_atoms(store, entry)):
             store.withdraw(entry)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from cubbylm.corpus.documents import checked_text, speaker_named
+from cubbylm.corpus.documents import ROLES, checked_text, speaker_named
 from cubbylm.errors import CubbyError, whole_number
 from cubbylm.recall import answering, keeping, keys
 from cubbylm.recall.english.questions import Question, read_question
@@ -70,6 +70,10 @@ class Memory:
                     facts = self._facts(self._store.entries_in(known.number))
                     heard.append(Heard(known.number, known.text, facts, is_new=False))
                 else:
+                    if previous and previous != self._latest() and not heard[-1].facts:
+                        # A question that was asked before is now asked again.
+                        self._keep(Said(previous.speaker, previous.text), None)
+                        previous = self._read
                     heard.append(self._keep(said, previous))
                 previous = known or self._read
         return heard
@@ -128,7 +132,8 @@ class Memory:
             done = [erase(self._store, p, self._entry(p)) for p in _parts(fact) if self._holds(p)]
             self._forgotten()
         self._store.scrub()
-        return Forgotten([f for each in done for f in each.facts], sum(d.messages for d in done))
+        changed = {number for _, numbers in done for number in numbers}
+        return Forgotten([each for facts, _ in done for each in facts], len(changed))
 
     def clear(self) -> None:
         """Remove everything in this scope, from the file's bytes too."""
@@ -196,8 +201,9 @@ class Memory:
 
     def _question(self, text: str, speaker: str, is_blank: bool) -> Question:
         self._go_on_from(self._latest())
-        referent = self._discourse.referent
-        return read_question(checked_text(text), speaker_named(speaker), referent, is_blank)
+        speaker, referent = speaker_named(speaker), self._discourse.referent
+        listener = "" if speaker in ROLES[:1] else self._store.partner_of(speaker)
+        return read_question(checked_text(text), speaker, referent, is_blank, listener)
 
     def _keep(self, said: Said, previous: Message | None, is_echo: bool = False) -> Heard:
         self._go_on_from(previous)

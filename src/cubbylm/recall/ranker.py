@@ -18,7 +18,7 @@ FORMAT = "cubbylm ranker 2"
 SHIPPED = Path(__file__).with_name("reader.npz")
 WHOLE = 1 << 16
 """The trees give a span's chance of being right, out of this."""
-ENOUGH = WHOLE * 40 // 100
+ENOUGH = WHOLE * 38 // 100
 _TAUGHT_PAIR = 120  # the least weight, in a file of version 1, of two words that mean the same
 
 

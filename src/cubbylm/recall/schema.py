@@ -25,6 +25,7 @@ CREATE TABLE atoms (
 CREATE TABLE postings (
     prime INTEGER NOT NULL, passage INTEGER NOT NULL, PRIMARY KEY (prime, passage)) WITHOUT ROWID;
 CREATE INDEX messages_by_scope ON messages (scope);
+CREATE INDEX messages_by_speaker ON messages (scope, speaker);
 CREATE INDEX messages_by_fingerprint ON messages (scope, fingerprint);
 CREATE INDEX facts_by_scope ON facts (scope);
 CREATE INDEX facts_by_slot ON facts (scope, slot, family);

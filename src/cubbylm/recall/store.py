@@ -48,7 +48,7 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, row: Any) -> "Entry":
-        slot, key = tuple(row[7].split("\t")), int.from_bytes(row[9])
+        slot, key = tuple(filter(None, row[7].split("\t"))), int.from_bytes(row[9])
         return cls(
             row[0], row[2], row[3:5], row[5:7], slot, row[8], key, row[10] or row[0], row[11]
         )
@@ -163,6 +163,14 @@ class Store:
 
     def message(self, number: int | None) -> Message | None:
         return next(iter(self.messages("id = ?", number)), None)
+
+    def partner_of(self, speaker: str) -> str:
+        """Whom this speaker last answered; "" if no one."""
+        query = """SELECT earlier.speaker FROM messages later
+            CROSS JOIN messages earlier ON earlier.id = later.previous
+            WHERE later.scope = ? AND later.speaker = ? AND earlier.speaker != later.speaker
+            AND earlier.speaker NOT IN ('system', 'tool') ORDER BY later.id DESC LIMIT 1"""
+        return next((row[0] for row in self._rows(query, speaker)), "")
 
     def set_text(self, number: int, text: str) -> None:
         self._rows("UPDATE messages SET text = ?3 WHERE scope = ?1 AND id = ?2", number, text)

@@ -26,7 +26,7 @@ _GRAMMAR = {
     "aside": """actually now instead correction sorry oops wait no nope yes yeah yep ok okay oh ah
         um hmm well hey hi hello thanks thank please pls btw fyi just also too really very quite
         still already again anyway anyways apparently basically currently usually always exactly
-        only there here both all ever even maybe probably definitely finally afterwards later
+        only there here both all ever even maybe probably definitely finally afterwards following later
         meanwhile noted sure lol haha ugh anymore ones someone somebody something anyone anything
         somewhere itself himself herself mostly honestly obviously luckily sadly weirdly oddly""",
 }

@@ -44,9 +44,13 @@ class Question(NamedTuple):
 
 
 def read_question(
-    text: str, speaker: str, referent: Callable[[str], tuple[str, ...]], is_blank: bool = False
+    text: str,
+    speaker: str,
+    referent: Callable[[str], tuple[str, ...]],
+    is_blank: bool = False,
+    listener: str = "",
 ) -> Question:
-    said = list(sentences(read_words(text[-LONGEST_QUESTION:], speaker)))
+    said = list(sentences(read_words(text[-LONGEST_QUESTION:], speaker, listener)))
     asking = [] if is_blank else [at for at, words in enumerate(said) if _asks(words)]
     if is_blank:
         words = said[-1][clauses(said[-1])[-1].first :] if said else []

@@ -12,6 +12,7 @@ from cubbylm.recall.english.readings import KEPT, MEANT, Reading, atoms_of
 from cubbylm.recall.english.values import Span, family_of, kind_of, spans_in, value_features
 from cubbylm.recall.english.words import Word, core_of, is_owner, party, read_words
 
+_ADDRESSING = ("thanks", "thank", "bye", "goodbye")  # a name after these fills no slot
 _REMEMBERED = 12  # clauses
 _LONGEST_LOAN = 12  # atoms
 _NAMELESS = english.CHANGES | english.stems(
@@ -98,7 +99,7 @@ class Discourse:
         self, speaker: str, words: list[Word], own: list[Word], key: list[str], loan: dict[str, str]
     ) -> None:
         """Complete the key of a clause that leans on the last one."""
-        if not self._recent:
+        if not self._recent or own[0].text in _ADDRESSING:
             return
         last, said = self._recent[0], set(atoms_of(own))
         if key == ["@user"] and "mean" in said:  # "Sorry, I meant 52" is not about the speaker

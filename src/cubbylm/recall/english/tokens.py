@@ -11,7 +11,7 @@ from cubbylm.recall.english.table import number_of, word_table
 from cubbylm.recall.english.values import shape_of
 from cubbylm.recall.english.words import CONTENT, Word, governor, is_owner, read_words
 
-TRAITS = "word shape tag coarse fine field rarity row atom".split()
+TRAITS = "word shape tag coarse fine field rarity row atom spelling".split()
 PLACES = """case mood asks negated corrects opener cue verb person part clause sentence start
 end""".split()
 """`cue`, `verb` and `person` are the sentence's last such word before this one."""
@@ -79,17 +79,9 @@ def traits_of(text: str, tag: str, atom: str) -> tuple[int, ...]:
     coarse, fine, field, rarity = table.traits[row].tolist()
     if not is_content:
         coarse, fine, field, rarity = 65 + TAGS.index(tag), shape, 46 + TAGS.index(tag), 0
-    return (
-        number_of(name),
-        shape,
-        TAGS.index(tag),
-        coarse,
-        fine,
-        field,
-        rarity,
-        row,
-        atom_number(atom) * is_content,
-    )
+    spelling = number_of(text.removesuffix("s")) * (tag == "name")  # Simone is not Simon
+    identity = row, atom_number(atom) * is_content, spelling
+    return number_of(name), shape, TAGS.index(tag), coarse, fine, field, rarity, *identity
 
 
 def atom_number(atom: str) -> int:

@@ -45,8 +45,9 @@ def shape_of(text: str, tag: str) -> str:
         return tag
     if text in english.CLOCK:
         return "clock"
-    kinds = english.KINDS.get(text.lstrip("0123456789.°") if tag == "number" else text, ())
-    if unit := next((kind for kind in kinds if kind in _UNITS and len(text) > 1), None):
+    letters = text.lstrip("0123456789.") if tag == "number" else text  # seat 14C is no temperature
+    kinds = english.KINDS.get(letters.lstrip("°"), ())
+    if unit := next((kind for kind in kinds if kind in _UNITS and len(letters) > 1), None):
         return unit
     if match := _SHAPE.fullmatch(text):
         return str(match.lastgroup)

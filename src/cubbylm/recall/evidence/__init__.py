@@ -42,7 +42,7 @@ def gather(question: Question, admitted: Sequence[Admitted], related: Related) -
     words |= alignment(words, like, nearness, kinds, worth, head, question)
     words |= grammar(words, like, nearness, terms, question)
     like = np.maximum(like, kinds * NEAR)
-    by_passage, figures = coverage(words, like, worth, head, passages, admitted, numbers)
+    by_passage, figures = coverage(words, like, worth, head, passages, admitted, terms)
     by_passage |= talk.voices(words, question, about, admitted, passages)
     by_passage |= talk.themes(words, passages)
     words |= zip(by_passage, np.array([*by_passage.values()])[:, passages.of_word], strict=True)
@@ -56,7 +56,8 @@ def gather(question: Question, admitted: Sequence[Admitted], related: Related) -
         "lacks_name": sum(each[3].tag in ("name", "number") for each in absent),
         "party": 0 if not about else 1 + (about != party(question.asker)),
         "usual_length": min(like.shape[1] // len(admitted), 31),
-        "stated": 16 * int(np.count_nonzero(words["state"])) // like.shape[1],
+        "stated": (stated := 16 * int(np.count_nonzero(words["state"])) // like.shape[1]),
+        "stated_much": stated >> 2 | (like.shape[1] < 9 * len(admitted)) << 2,
     }
     return Evidence(words, figures | _wording(question, terms))
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cubbylm.recall.english.tokens import word_traits
+from cubbylm.recall.english.words import Word
 from cubbylm.recall.evidence.columns import FAR, Admitted, Array, Rows, Units, shifted
 from cubbylm.recall.evidence.terms import RELATED, SAME, share_of
 
@@ -16,7 +18,7 @@ def coverage(
     head: int,
     passages: Units,
     admitted: Sequence[Admitted],
-    numbers: list[int],
+    terms: list[Word],
 ) -> tuple[Rows, dict[str, int]]:
     """Rows by passage, and figures for the whole. Finer rows go into `words`."""
     clauses, sentences = (Units.opening_at(words[name]) for name in ("clause", "sentence"))
@@ -38,6 +40,8 @@ def coverage(
     in_reach = np.maximum(with_last, asked[:, holder])
     exact = share_of((np.maximum(by_sentence, asked[:, holder]) >= RELATED) * SAME, worth)
     exact_clause = share_of((by_clause >= RELATED) * SAME, worth)
+    numbers = [word_traits(term)[0] for term in terms]
+    is_name = np.array([term.tag in ("name", "number") for term in terms] or [False])[:, None]
     lacks = worth * (by_sentence < RELATED)
     in_clause = share_of(by_clause, worth)
     for units, rows in (
@@ -46,6 +50,7 @@ def coverage(
             "clause_behind": in_clause.max() - in_clause,
             "exact_clause": exact_clause,
             "exact_clause_behind": exact_clause.max() - exact_clause,
+            "names_out_of_clause": (is_name & (by_clause < RELATED)).sum(axis=0),
             "missed_in_clause": (is_said & (by_clause < RELATED)).sum(axis=0),
         }),
         (sentences, {
@@ -53,6 +58,7 @@ def coverage(
             "exact": exact,
             "exact_behind": exact.max() - exact,
             "missed": (is_said & (by_sentence < RELATED)).sum(axis=0),
+            "names_missed": (is_name & (in_reach < RELATED)).sum(axis=0),
             "missed_nearby": (is_said & (in_reach < RELATED)).sum(axis=0),
             "lacking": np.array(numbers or [0])[lacks.argmax(axis=0)] * lacks.any(axis=0),
             "with_last": share_of(with_last, worth),

@@ -7,9 +7,10 @@ import numpy as np
 
 from cubbylm.recall import english
 from cubbylm.recall.english.questions import GENERAL
+from cubbylm.recall.english.tokens import atom_number
 from cubbylm.recall.english.words import Word
 from cubbylm.recall.evidence.columns import Admitted, Array, Rows, Units
-from cubbylm.recall.evidence.terms import SAME
+from cubbylm.recall.evidence.terms import RELATED, SAME
 from cubbylm.recall.keys import Related
 from cubbylm.recall.store import CURRENT, ITEM, PUT, REPLACED
 
@@ -26,6 +27,8 @@ def slots(
     meant = [{t.atom, *english.RELATED.get(t.atom, ()), *related.get(t.atom, ())} for t in terms]
     shares = [1 if term.atom in GENERAL else 4 for term in terms]
     asked, bounds = GENERAL.union(*meant, [about]), [*passages.starts.tolist(), count]
+    atoms = np.array([atom_number(term.atom) for term in terms] or [-1])[:, None]
+    is_said = ((like >= RELATED) | (said["atom"] == atoms)).tolist()
     facts, fact_of, roles = [(0, 0, 0, 0)], [0] * count, [0] * count
     for (passage, entries), first, end in zip(admitted, bounds, bounds[1:], strict=False):
         for entry in entries:
@@ -35,9 +38,9 @@ def slots(
             )
             if start == stop:
                 continue
-            held = [at for at, atoms in enumerate(meant) if not atoms.isdisjoint(entry.slot)]
+            held = [at for at, near in enumerate(meant) if not near.isdisjoint(entry.slot)]
             for at in held:
-                if like[at, opens:closes].max() < SAME - 3:
+                if not is_said[at][opens:closes].count(True):
                     like[at, opens - (opens == start)] = SAME - 1
             owners = {atom for atom in entry.slot if atom[0] == "@" or atom == about}
             lapsed = 3 + (entry.state != REPLACED)

@@ -37,6 +37,8 @@ def likeness(said: Rows, terms: list[Word], related: Related) -> tuple[Array, Ar
             if atoms:
                 found = said["atom"] == np.array([*map(atom_number, atoms)])[:, None]
                 like[at, found.any(axis=0)] = level
+        if spelling := traits[at, -1]:
+            like[at, (said["spelling"] != 0) & (said["spelling"] != spelling)] >>= 2
     kinds = (numbers[:, None, None] == table.kinds[said["row"]].T).any(axis=1) & is_known
     return like, kinds, nearness
 
@@ -136,6 +138,7 @@ def grammar(
     return rows | {
         "spare_before": np.minimum(spares - spares[clauses.starts][clauses.of_word], 7),
         "subject": words["match"][first_content][clauses.of_word],
+        "subject_tag": words["tag"][first_content][clauses.of_word],
         "instead": (likest & 0xFFFF)[clauses.of_word],
         "contrast": (likest >> 19)[clauses.of_word],
     }

@@ -26,6 +26,8 @@ Progress = Callable[[str], None]
 SEED = 0
 _GENERATED = 7_000
 _PASSES = 5
+# What a wrong answer costs. People expect most of tidy facts, and every QAMR row has an answer.
+_COSTS = {"tidy": 1.8, "chitchat": 1.3, "sgd": 1.3, "restaurants": 1.0, "qamr": 0.8}
 _AT_ONCE = 500  # rows for a worker
 
 
@@ -48,7 +50,8 @@ def gathered(data: Path, progress: Progress) -> tuple[dict[str, int], dict[str, 
         for name, rows in sources():
             progress(f"Reading {len(rows):,} rows of {name}")
             parts = [rows[at : at + _AT_ONCE] for at in range(0, len(rows), _AT_ONCE)]
-            cases[name] = [case for some in pool.map(read, parts) for case in some]
+            found = (case for some in pool.map(read, parts) for case in some)
+            cases[name] = [case._replace(cost=_COSTS[name]) for case in found]
     return values, cases
 
 
@@ -56,8 +59,8 @@ def fitted(cases: list[Case], progress: Progress) -> tuple[Array, Forest]:
     """The trees learn from the mistakes that the weights make on chats new to them."""
     by_fold = fit_lanes(cases, _PASSES, SEED, progress)
     progress("Growing trees")
-    features, worths = examples([joined(exported(lanes)) for lanes in by_fold], cases)
-    return exported(by_fold.mean(axis=0)), boost(features, worths, SEED)
+    spans = examples([joined(exported(lanes)) for lanes in by_fold], cases)
+    return exported(by_fold.mean(axis=0)), boost(*spans, SEED)
 
 
 if __name__ == "__main__":

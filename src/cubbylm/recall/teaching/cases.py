@@ -28,6 +28,7 @@ class Case(NamedTuple):
     question: Array
     right: Array  # pairs of first word x LONGEST + length - 1, and how right
     fold: int
+    cost: float = 1  # of a wrong span, where a missed one costs 1
 
     @property
     def words(self) -> Array:

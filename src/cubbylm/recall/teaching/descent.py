@@ -52,7 +52,7 @@ def fit_lanes(
             for batch, following in zip(batches, [*batches[1:], batches[0][:0]], strict=True):
                 ready, ahead = ahead.result(), pool.submit(hashed, following)
                 for at, found in zip(batch, ready, strict=True):
-                    _, narrow, _, right, fold = cases[at]
+                    _, narrow, _, right, fold, _ = cases[at]
                     is_kept = dice.random(len(GROUPS)) > _DROPOUT
                     is_kept &= ~(_IS_WORDING & (dice.random() < _NEW_WORDING))
                     _learn(weights, squares, found, is_kept.nonzero()[0], narrow[_TAG], right, fold)

@@ -81,6 +81,7 @@ _TASTES = {
     "music": "folk classical Irish techno", "food": "Greek spicy Korean fried",
     "films": "horror French silent war", "weather": "cold windy hot",
 }  # fmt: skip
+_HOW_TO = ["How do I change {} {}?"]
 _THEN = ["Then ", "Next, ", "Later ", "After lunch ", "And then ", "After that, ", ""]
 
 
@@ -227,7 +228,7 @@ def lists(dice: random.Random) -> Row:
 def details(dice: random.Random) -> Row:
     """The user's own details beside a relative's, and a correction that names which it means."""
     things, value = dice.sample(_DETAILS, 2), _values(dice)
-    owners = ["my", *(f"my {each}'s" for each in dice.sample(_KIN, 2))]
+    owners = ["my", f"my {dice.choice(_KIN[:8])}'s", dice.choice(["his", "her", "my boss's"])]
     slots = list(itertools.product(owners, things))
 
     def made_up(thing: str) -> str:
@@ -246,7 +247,11 @@ def details(dice: random.Random) -> Row:
         told.append(f"{' '.join(stated[0]).capitalize()} is {dice.choice(sorted(english.STATES))}.")
     asked = dice.choice([*slots, *known, *known])
     answer = known.pop(asked, None)
-    messages = [("user", each) for each in (*told, "What is {} {}?".format(*asked))]
+    frame = dice.choice(["What is {} {}?"] * 5 + ["Is {} {} " + made_up(asked[1]) + "?", *_HOW_TO])
+    messages = [("user", each) for each in (*told, frame.format(*asked))]
+    if dice.random() < 0.15 and told[0].startswith("My "):
+        messages[0] = "system", told[0].replace("My ", "The user's ")
+    answer = None if frame in _HOW_TO else answer
     return Row("details", messages, answer, list(known.values()))
 
 

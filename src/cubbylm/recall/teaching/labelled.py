@@ -18,6 +18,7 @@ from cubbylm.recall.rows import Row, read_rows
 
 SETS = ("chitchat", "sgd", "restaurants", "qamr")
 _LABELS = Path(__file__).with_name("labels")
+_MOST = 18_500  # rows of one set, for the sake of memory
 _VALUE = re.compile(r"(?:[$A-Z\d][\w'&:-]*(?:[.,]\d+)*(?: [ap]m\b)? ?)+")
 
 
@@ -28,10 +29,11 @@ def digest(messages: list[tuple[str, str]]) -> str:
 def human_rows(data: Path, name: str, dice: Random) -> list[Row]:
     """Those of one chat are neighbours."""
     rows = list(read_rows(data / "recall" / name / "train.jsonl.gz"))
+    rows = dice.sample(rows, min(len(rows), _MOST))
     if (_LABELS / f"{name}.tsv").exists():
         chats = [each.messages for each in Files([data / name / "train.jsonl.gz"])]
         rows += _labelled(_LABELS / f"{name}.tsv", {digest(chat): chat for chat in chats})
-        rows += [row for chat in dice.sample(chats, 1_500) for row in _unfinished(chat[:24], dice)]
+        rows += [row for chat in dice.sample(chats, 1_200) for row in _unfinished(chat[:24], dice)]
     rows.sort(key=lambda row: row.messages[:-1])
     # People often type no capitals, and the task sets have few such chats.
     return [

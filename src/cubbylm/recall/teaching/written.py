@@ -19,6 +19,10 @@ from cubbylm.recall.rows import Row
 from cubbylm.recall.teaching.generated import made_up_name
 
 _PUNCTUATION = re.compile(r"[.,?!](?=\s|$)|['’](?=s\b|t\b|m\b)")
+_DOUBTS = [
+    "I wonder if {}.", "Not sure whether {}.", "Do you know if {}?", "Find out whether {}.",
+    "She asked me if {}, no clue.", "Suppose {}.", "Could you see if {}?",
+]  # fmt: skip
 _EXPECTED = {  # the families of value that can answer each form of question
     "who": "name text",
     "where": "name text address number link",
@@ -65,6 +69,10 @@ def variants(row: Row, others: list[Row], dice: random.Random) -> Iterator[Row]:
         yield from _of_another_kind(row, row.answer, dice.choice(others).answer or row.answer)
     if dice.random() < 0.25:
         yield from _about_something_else(row, dice.sample(others, 12))
+    if row.answer and dice.random() < 0.7:
+        yield from _beside_a_twin(row, row.answer, others, dice)
+    if row.answer and dice.random() < 0.22:
+        yield from _unasserted(row, row.answer, dice)
     if row.answer and dice.random() < 0.05:
         yield _forgotten(row, row.answer)
     if dice.random() < 0.15:
@@ -124,6 +132,88 @@ def _about_something_else(row: Row, others: list[Row]) -> Iterator[Row]:
         if read(other).form == read(row).form and theirs and theirs.isdisjoint(said):
             yield Row("never_told", [*row.messages[:-1], other.messages[-1]], None, [])
             return
+
+
+def _only_mention(row: Row, answer: str) -> int | None:
+    """The message that alone states the answer, if it leans on no other."""
+    found = [
+        at for at, (_, said) in enumerate(row.messages[:-1]) if mentions([answer]).search(said)
+    ]
+    is_plain = len(found) == 1 and row.kind not in ("update", "pronoun")
+    return found[0] if is_plain and row.messages[found[0]][0] == "user" else None
+
+
+def _beside_a_twin(row: Row, answer: str, others: list[Row], dice: random.Random) -> Iterator[Row]:
+    """The answer's message again, about another person or thing: beside it, or in its place."""
+    if (at := _only_mention(row, answer)) is None:
+        return
+    text, question = row.messages[at][1], row.messages[-1]
+    asked = read_question(question[1], "user", lambda _: ())
+    named = {term.atom for term in asked.terms if term.tag in ("name", "word")} - GENERAL
+    keys = [w for w in read_words(text, "user") if w.atom in named and w.text not in answer.lower()]
+    some = dice.sample(others, 30)
+    kind = kind_of(read_words(answer, "user"))
+    values = [o.answer for o in some if o.answer and kind_of(read_words(o.answer, "user")) == kind]
+    nouns = [w.text for o in some for w in read_words(o.messages[-1][1], "user") if w.tag == "word"]
+    if not (keys and values and nouns) or answer in values[0] or values[0] in answer:
+        return
+    key = dice.choice(keys)
+    instead = made_up_name(dice) if key.tag == "name" else dice.choice(nouns)
+    twin = mentions([text[key.start : key.end]]).sub(lambda _: instead, text)
+    said = row.messages[:-1]
+    if dice.random() < 0.5:
+        twin = mentions([answer]).sub(lambda _: values[0], twin)
+        if not any(each in text for each in row.distractors):
+            said.insert(dice.choice([at, len(said), len(said)]), ("user", twin))
+            yield row._replace(messages=[*said, question])
+        return
+    said[at] = "user", twin
+    # What is asked about did come up, with something else said of it.
+    other = next(
+        (o for o in some if o.kind != "update" and _only_mention(o, o.answer or "?") == 0), None
+    )
+    swapped = (
+        [w for w in read_words(other.messages[0][1], "user") if w.tag == key.tag] if other else []
+    )
+    if (
+        other
+        and swapped
+        and read_question(other.messages[-1][1], "user", lambda _: ()).form != asked.form
+    ):
+        aside = other.messages[0][1]
+        aside = aside[: swapped[0].start] + text[key.start : key.end] + aside[swapped[0].end :]
+        said.insert(dice.choice([0, len(said)]), ("user", aside))
+    yield Row("near_miss", [*said, question], None, [])
+
+
+def _unasserted(row: Row, answer: str, dice: random.Random) -> Iterator[Row]:
+    """The answer's message only wonders, or denies."""
+    at = _only_mention(row, answer)
+    words = [] if at is None else read_words(row.messages[at][1], "user")
+    if (
+        at is None
+        or len(words) > 14
+        or any(w.tag in ("and", "but", "mark", "not", "stop") for w in words[:-1])
+    ):
+        return
+    text = row.messages[at][1].rstrip(".!")
+    verb = next((word for word in words if word.tag in ("be", "verb", "have")), None)
+    if verb and dice.random() < 0.5:
+        if verb.tag == "be":
+            text = text[: verb.end] + dice.choice([" not", "n't", " never"]) + text[verb.end :]
+        else:
+            text = (
+                text[: verb.start]
+                + dice.choice(["never ", "didn't ", "no longer "])
+                + text[verb.start :]
+            )
+    elif verb and verb.text in ("is", "was", "are") and dice.random() < 0.5:
+        text = f"{verb.text.title()} {text[0].lower()}{text[1 : verb.start]}{text[verb.end + 1 :]}?"
+    else:
+        text = dice.choice(_DOUBTS).format(
+            text if words[0].tag == "name" else text[0].lower() + text[1:]
+        )
+    yield Row("near_miss", [*row.messages[:at], ("user", text), *row.messages[at + 1 :]], None, [])
 
 
 def _forgotten(row: Row, answer: str) -> Row:
