@@ -31,7 +31,7 @@ def test_scopes_are_kept_apart(path):
         [fact] = ana.tell("My order is ZX-48213.")
         ben.tell("Actually, it's QQ-11111.")
         ben.forget(fact)
-        assert ben.ask("What is my order?") is None
+        assert ben.facts() == [] and "ZX" not in str(ben.explain("What is my order?"))
         assert ben.history(fact) == []
     with Memory(path, scope="ana") as ana:
         assert ana.facts() == [fact]

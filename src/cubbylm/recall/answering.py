@@ -8,6 +8,9 @@ import numpy as np
 from cubbylm.recall import english, keys
 from cubbylm.recall.english.questions import GENERAL, Question
 from cubbylm.recall.english.readings import SEVERAL
+from cubbylm.recall.english.slots import SOMEONE
+from cubbylm.recall.english.table import number_of
+from cubbylm.recall.english.tokens import TAGS
 from cubbylm.recall.evidence import Admitted, Array, gather
 from cubbylm.recall.facts import Answer, Fact, Hit
 from cubbylm.recall.features import ROWS, packed
@@ -15,7 +18,9 @@ from cubbylm.recall.ranker import ENOUGH, WHOLE, Ranker
 from cubbylm.recall.spans import best_spans, scored
 from cubbylm.recall.store import CURRENT, ITEM, PUT, Entry, Passage, Store
 
-_TAG, _START, _END = map(ROWS.index, ("tag", "start", "end"))
+_TAG, _SHAPE, _START, _END = map(ROWS.index, ("tag", "shape", "start", "end"))
+_OPEN_FORMS = ("what", "who", "bare", "blank")  # these ask for no one sort of value
+_PRIOR = WHOLE // 4
 _SEARCHED = 24  # passages that the reader weighs, beyond those asked for
 _KEY_SHARE = 6  # of the reader's units for one of a key's
 
@@ -30,7 +35,9 @@ def read(ranker: Ranker, question: Question, admitted: list[Admitted]) -> tuple[
 
 
 def placed(words: Array, firsts: Array, lasts: Array) -> Iterator[tuple[int, int, int]]:
-    """For each span, the number of its passage among those read, and its offsets there."""
+    """Each span's passage, by its place among those read, and its offsets, less a full stop."""
+    is_shortened = words[_SHAPE, lasts - 1] == number_of("clock")  # as in "5 PM."
+    lasts = lasts - ((words[_TAG, lasts] == TAGS.index("stop")) & (lasts > firsts) & ~is_shortened)
     numbers = (words[_TAG] == 0).nonzero()[0].searchsorted(firsts) - 1
     return zip(
         numbers.tolist(), words[_START, firsts].tolist(), words[_END, lasts].tolist(), strict=True
@@ -56,15 +63,33 @@ def answers(
     words, asked = read(ranker, question, admitted)
     spans = best_spans(ranker.weights, words, asked)
     chances = ranker.forest.score(spans.features).tolist() if len(spans.firsts) else []
-    for chance, (at, start, end) in sorted(
-        zip(chances, placed(words, *spans[:2]), strict=True), reverse=True
-    ):
+    weighed = []
+    for chance, (at, start, end) in zip(chances, placed(words, *spans[:2]), strict=True):
         passage, entries = admitted[at]
         span = passage.start + start, passage.start + end
-        fact = _fact(store, question, passage, entries, span)
+        weighed.append((chance + _prior(question, _valued(entries, span)), at, span))
+    for chance, at, span in sorted(weighed, reverse=True):
+        fact = _fact(store, question, *admitted[at], span)
         if not any(_overlap(fact, other) for other in taken):
             taken += fact.parts or [fact]
             yield answer(fact, chance - ENOUGH)
+
+
+def _valued(entries: list[Entry], span: tuple[int, int]) -> list[Entry]:
+    return [each for each in entries if each.value[0] < span[1] and span[0] < each.value[1]]
+
+
+def _prior(question: Question, valued: list[Entry]) -> int:
+    """Chats teach the trees to doubt slots, but one that a question names is telling."""
+    asked = {question.party, *(term.atom for term in question.terms)} - GENERAL - {""}
+    for entry in valued:
+        slot = set(entry.slot) - GENERAL
+        is_named = asked == slot or (asked < slot and len(asked) > 1 and not question.party)
+        if is_named and asked and question.form in _OPEN_FORMS and entry.family != "state":
+            return _PRIOR if entry.state == CURRENT else -_PRIOR * (not question.is_about_past)
+        if question.party and SOMEONE in entry.slot:
+            return -_PRIOR
+    return -2 * _PRIOR * question.asks_how_to
 
 
 def _overlap(one: Fact, other: Fact) -> bool:
@@ -77,7 +102,7 @@ def _fact(
 ) -> Fact:
     [message], (start, end) = store.messages("id = ?", passage.message), span
     holding = [each for each in entries if each.clause[0] <= start and end <= each.clause[1]]
-    valued = [each for each in entries if each.value[0] < end and start < each.value[1]]
+    valued = _valued(entries, span)
     for entry in valued:
         is_several = not SEVERAL.isdisjoint(entry.slot) and _names(question, entry.slot, False)
         if (entry.family in (ITEM, PUT) or is_several) and (held := _held(store, entry)):
@@ -95,7 +120,7 @@ def _names(question: Question, slot: tuple[str, ...], is_whole: bool) -> bool:
     """Whether the question names nothing but the slot; and with `is_whole`, all of it."""
     asked = {term.atom for term in question.terms}
     meant = {near for atom in slot for near in (atom, *english.RELATED.get(atom, ()))}
-    is_within = question.form in ("what", "who", "bare", "blank") and asked - GENERAL <= meant
+    is_within = question.form in _OPEN_FORMS and asked - GENERAL <= meant
     return is_within and (not is_whole or set(slot) <= asked | {question.party})
 
 

@@ -44,7 +44,7 @@ next_word instead lacking theme old_theme next_theme start end""".split()
 ROWS = [*WIDE, *sorted({*_NAMES, *_FOR_TREES} - {*WIDE})]
 ASKED = sorted(
     {name for names in _OF_QUESTION for name in names}
-    | {"best", "is_blank", "head_rarity", "usual_length", "stated"}
+    | {"best", "is_blank", "head_rarity", "usual_length", "stated", "absent_field"}
 )
 
 _SOURCES = np.array([ROWS.index(name) for name in _NAMES])

@@ -26,9 +26,10 @@ _GRAMMAR = {
     "aside": """actually now instead correction sorry oops wait no nope yes yeah yep ok okay oh ah
         um hmm well hey hi hello thanks thank please pls btw fyi just also too really very quite
         still already again anyway anyways apparently basically currently usually always exactly
-        only there here both all ever even maybe probably definitely finally afterwards following later
+        only there here both all ever even maybe probably definitely finally afterwards later
         meanwhile noted sure lol haha ugh anymore ones someone somebody something anyone anything
-        somewhere itself himself herself mostly honestly obviously luckily sadly weirdly oddly""",
+        somewhere itself himself herself mostly honestly obviously luckily sadly weirdly oddly
+        following""",
 }
 TAGS = {word: tag for tag, words in reversed(_GRAMMAR.items()) for word in words.split()}
 POSSESSIVES = frozenset("my our your his her its their".split())

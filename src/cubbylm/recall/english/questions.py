@@ -10,6 +10,7 @@ from cubbylm.recall.english.words import CONTENT, PEOPLE, Word, read_words
 
 LONGEST_QUESTION = 2_000  # characters; of a longer message, the end is read
 MOST_TERMS = 10
+OWNER = 1
 # Talk about the asking, which says nothing of what is asked.
 _PREAMBLE = re.compile(
     r"""\b(?:(?:can|could|would|will|do|did)\ (?:you|u)\ (?:please\ |still\ |happen\ to\ )?
@@ -41,6 +42,14 @@ class Question(NamedTuple):
     form: str  # "who", "how much" and so on; "blank" for a statement to finish
     opening: str  # the word after those that ask
     is_asked: bool  # and not stated
+
+    @property
+    def is_about_past(self) -> bool:
+        return any(word.text in ("was", "were", "did", "used", "before") for word in self.words)
+
+    @property
+    def asks_how_to(self) -> bool:
+        return self.form == "how" and self.opening in ("do", "can", "should") and bool(self.party)
 
 
 def read_question(
@@ -75,6 +84,16 @@ def read_question(
     opening = next((word.text for word in words[after:] if word.tag not in CONTENT), "")
     place = next((at for at, word in enumerate(kept) if word.atom == head), -1)
     return Question(words, kept, place, party, speaker, form, opening, bool(asking))
+
+
+def role_of(term: Word, question: Question) -> int:
+    """OWNER, or a number for a name, the head, a noun before another, a verb, or any other term."""
+    words = question.words
+    at = next((at for at, word in enumerate(words) if word.start == term.start), len(words))
+    following = words[at + 1].tag if at + 1 < len(words) else ""
+    is_head = question.head >= 0 and term == question.terms[question.head]
+    tests = following == "'s", term.tag == "name", is_head, following == "word", term.tag == "verb"
+    return 1 + [*tests, True].index(True)
 
 
 def blanks_in(text: str, start: int, leads: set[str]) -> list[int]:

@@ -12,6 +12,7 @@ from cubbylm.recall.english.readings import KEPT, MEANT, Reading, atoms_of
 from cubbylm.recall.english.values import Span, family_of, kind_of, spans_in, value_features
 from cubbylm.recall.english.words import Word, core_of, is_owner, party, read_words
 
+SOMEONE = "@someone"  # the atom of a "his" or "her" that stands for no one known
 _ADDRESSING = ("thanks", "thank", "bye", "goodbye")  # a name after these fills no slot
 _REMEMBERED = 12  # clauses
 _LONGEST_LOAN = 12  # atoms
@@ -84,7 +85,7 @@ class Discourse:
             if not is_bound and (word.tag == "it" or (word.text == "that" and _points(words, at))):
                 atoms = self.referent(word.text, is_slot)
                 borrowed |= dict.fromkeys(atoms, MEANT)
-                atoms = atoms or ("@someone",) * (word.text in english.THEIRS)
+                atoms = atoms or (SOMEONE,) * (word.text in english.THEIRS)
             in_subject &= not (subject and word.tag in ("verb", "be", "have", "aux", "mark"))
             subject += atoms if in_subject and word.tag != "verb" else ()
             if not first <= at < end:

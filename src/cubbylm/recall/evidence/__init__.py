@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cubbylm.recall.english import tokens
-from cubbylm.recall.english.questions import GENERAL, Question
+from cubbylm.recall.english.questions import GENERAL, OWNER, Question, role_of
 from cubbylm.recall.english.table import number_of
 from cubbylm.recall.english.tokens import tokens_of, word_traits
 from cubbylm.recall.english.words import Word, party
@@ -42,16 +42,19 @@ def gather(question: Question, admitted: Sequence[Admitted], related: Related) -
     words |= alignment(words, like, nearness, kinds, worth, head, question)
     words |= grammar(words, like, nearness, terms, question)
     like = np.maximum(like, kinds * NEAR)
-    by_passage, figures = coverage(words, like, worth, head, passages, admitted, terms)
+    by_passage, figures = coverage(words, like, worth, head, passages, admitted, question, terms)
     by_passage |= talk.voices(words, question, about, admitted, passages)
     by_passage |= talk.themes(words, passages)
     words |= zip(by_passage, np.array([*by_passage.values()])[:, passages.of_word], strict=True)
-    words |= talk.owners(words, about)
+    words |= talk.owners(words, about) | talk.successions(words)
 
     found = zip(worth[:, 0].tolist(), like.max(axis=1).tolist(), numbers, terms, strict=False)
     absent = sorted(each for each in found if each[1] < RELATED and each[3].atom not in GENERAL)
     figures |= {
         "absent": absent[-1][2] if absent else 0,
+        "absent_role": role_of(absent[-1][3], question) if absent else 0,
+        "absent_field": word_traits(absent[-1][3])[tokens.TRAITS.index("field")] if absent else 0,
+        "lacks_owner": sum(role_of(each[3], question) == OWNER for each in absent),
         "absences": min(len(absent), 3),
         "lacks_name": sum(each[3].tag in ("name", "number") for each in absent),
         "party": 0 if not about else 1 + (about != party(question.asker)),
@@ -68,9 +71,6 @@ def _head(question: Question) -> Word | None:
 
 def _wording(question: Question, terms: list[Word]) -> dict[str, int]:
     head = word_traits(wanted) if (wanted := _head(question)) else (0,) * len(tokens.TRAITS)
-    texts = [
-        word.text if word.tag not in ("name", "number") else word.tag for word in question.words
-    ]
     verbs = [word.atom for word in terms if word.tag == "verb"]
     numbers = [word_traits(word)[0] for word in terms]
     last = question.words[-1:]
@@ -82,7 +82,7 @@ def _wording(question: Question, terms: list[Word]) -> dict[str, int]:
         "ending": number_of("".join(word.text if not word.atom else word.tag for word in last)),
         "action": number_of("".join(verbs[-1:])),
         "denied": int(any(word.tag == "not" for word in question.words)),
-        "past": int(not {"was", "were", "did", "used", "before"}.isdisjoint(texts)),
+        "past": int(question.is_about_past),
         "terms": len(terms),
         "is_blank": int(question.form == "blank"),
         **{f"term{at}": each for at, each in enumerate([*numbers[::-1], 0, 0, 0][:3])},

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cubbylm.recall.english.questions import Question, role_of
 from cubbylm.recall.english.tokens import word_traits
 from cubbylm.recall.english.words import Word
 from cubbylm.recall.evidence.columns import FAR, Admitted, Array, Rows, Units, shifted
@@ -18,6 +19,7 @@ def coverage(
     head: int,
     passages: Units,
     admitted: Sequence[Admitted],
+    question: Question,
     terms: list[Word],
 ) -> tuple[Rows, dict[str, int]]:
     """Rows by passage, and figures for the whole. Finer rows go into `words`."""
@@ -42,6 +44,8 @@ def coverage(
     exact_clause = share_of((by_clause >= RELATED) * SAME, worth)
     numbers = [word_traits(term)[0] for term in terms]
     is_name = np.array([term.tag in ("name", "number") for term in terms] or [False])[:, None]
+    roles = np.array([role_of(term, question) for term in terms] or [0])
+    clause_lacks = worth * (by_clause < RELATED)
     lacks = worth * (by_sentence < RELATED)
     in_clause = share_of(by_clause, worth)
     for units, rows in (
@@ -50,6 +54,7 @@ def coverage(
             "clause_behind": in_clause.max() - in_clause,
             "exact_clause": exact_clause,
             "exact_clause_behind": exact_clause.max() - exact_clause,
+            "lacking_role": roles[clause_lacks.argmax(axis=0)] * clause_lacks.any(axis=0),
             "names_out_of_clause": (is_name & (by_clause < RELATED)).sum(axis=0),
             "missed_in_clause": (is_said & (by_clause < RELATED)).sum(axis=0),
         }),

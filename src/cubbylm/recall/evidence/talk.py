@@ -84,3 +84,19 @@ def themes(words: Rows, passages: Units) -> Rows:
         "old_theme": earlier & 0xFFFF,
         "next_theme": shifted(pair, -2) & 0xFFFF,
     }
+
+
+def successions(words: Rows) -> Rows:
+    """Among words of one shape: how well the earlier ones fit, and whether a later one corrects."""
+    order = words["shape"].argsort(kind="stable")
+    floor = words["shape"][order].astype(np.int64) << 8  # so that no shape's rows reach the next's
+    sentence = words["sentence"].cumsum()[order]
+    leans = 2 * words["corrects"] + ((words["person"] == THIRD) | (words["spare_before"] == 0))
+    rows = np.zeros((3, len(order)), np.int64)
+    fits = np.maximum.accumulate(floor + words["exact"][order])
+    rows[0, order] = np.maximum(shifted(fits, 1) - floor, 0)
+    later = np.maximum.accumulate((leans[order] - floor)[::-1])[::-1]
+    is_apart = (shifted(floor, -1) == floor) & (shifted(sentence, -1) > sentence)
+    rows[1, order] = np.maximum(shifted(later, -1) + floor, 0) * (shifted(floor, -1) == floor)
+    rows[2, order] = is_apart * (1 + shifted(words["spare_before"][order], -1))
+    return dict(zip(("earlier_fit", "later_leans", "next_spare"), rows, strict=True))

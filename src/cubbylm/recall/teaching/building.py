@@ -24,10 +24,10 @@ from cubbylm.recall.teaching.written import blanks, variants, written_rows
 
 Progress = Callable[[str], None]
 SEED = 0
-_GENERATED = 7_000
+_GENERATED = 8_000
 _PASSES = 5
 # What a wrong answer costs. People expect most of tidy facts, and every QAMR row has an answer.
-_COSTS = {"tidy": 1.8, "chitchat": 1.3, "sgd": 1.3, "restaurants": 1.0, "qamr": 0.8}
+_COSTS = {"tidy": 1.9, "chitchat": 1.3, "sgd": 1.3, "restaurants": 1.0, "qamr": 0.8}
 _AT_ONCE = 500  # rows for a worker
 
 

@@ -236,7 +236,7 @@ def details(dice: random.Random) -> Row:
         forms = {"name": name, "email": f"{name.lower()}@example.org", "phone number": phone}
         return forms.get(thing) or value()
 
-    stated = dice.sample(slots[:2] if dice.random() < 0.6 else slots, 2)
+    stated = dice.sample(slots[:2] if dice.random() < 0.5 else slots, dice.randint(1, 2))
     known = {slot: made_up(slot[1]) for slot in stated}
     told = [f"{whose.capitalize()} {thing} is {each}." for (whose, thing), each in known.items()]
     if dice.random() < 0.3 and (slot := dice.choice(slots[:2])) in known:
@@ -245,7 +245,9 @@ def details(dice: random.Random) -> Row:
     told += [f"I'm {dice.choice(_SELVES)}."] * (dice.random() < 0.3)
     if dice.random() < 0.3:
         told.append(f"{' '.join(stated[0]).capitalize()} is {dice.choice(sorted(english.STATES))}.")
-    asked = dice.choice([*slots, *known, *known])
+    if dice.random() < 0.2:
+        told.insert(0, f"I have a {dice.choice([*_KIN[5:], 'cat', 'horse', 'dog'])}.")
+    asked = dice.choice([*slots, *known, *known, *((whose, stated[0][1]) for whose in owners)])
     answer = known.pop(asked, None)
     frame = dice.choice(["What is {} {}?"] * 5 + ["Is {} {} " + made_up(asked[1]) + "?", *_HOW_TO])
     messages = [("user", each) for each in (*told, frame.format(*asked))]
@@ -311,5 +313,5 @@ def tastes(dice: random.Random) -> Row:
 
 def generated_rows(count: int, dice: random.Random) -> list[Row]:
     makers = [crowd] * 5 + [whereabouts] * 3 + [roles, speakers, lists, details, stances] * 2
-    makers += [numbered, interview, tastes]
+    makers += [numbered, interview, tastes, details]
     return [dice.choice(makers)(dice) for _ in range(count)]

@@ -9,11 +9,12 @@ import re
 from collections.abc import Iterator
 from importlib import resources
 
+from cubbylm.recall import english
 from cubbylm.recall.english.clauses import is_correction
 from cubbylm.recall.english.intents import DO_NOT_KNOW
 from cubbylm.recall.english.questions import GENERAL, Question, read_question
 from cubbylm.recall.english.values import family_of, kind_of
-from cubbylm.recall.english.words import read_words
+from cubbylm.recall.english.words import CONTENT, read_words
 from cubbylm.recall.forgetting import mentions
 from cubbylm.recall.rows import Row
 from cubbylm.recall.teaching.generated import made_up_name
@@ -69,9 +70,11 @@ def variants(row: Row, others: list[Row], dice: random.Random) -> Iterator[Row]:
         yield from _of_another_kind(row, row.answer, dice.choice(others).answer or row.answer)
     if dice.random() < 0.25:
         yield from _about_something_else(row, dice.sample(others, 12))
-    if row.answer and dice.random() < 0.7:
+    if row.answer and dice.random() < 0.5:
+        yield from _corrected_later(row, row.answer, dice.sample(others, 300))
+    if row.answer and dice.random() < 0.5:
         yield from _beside_a_twin(row, row.answer, others, dice)
-    if row.answer and dice.random() < 0.22:
+    if row.answer and dice.random() < 0.18:
         yield from _unasserted(row, row.answer, dice)
     if row.answer and dice.random() < 0.05:
         yield _forgotten(row, row.answer)
@@ -184,6 +187,30 @@ def _beside_a_twin(row: Row, answer: str, others: list[Row], dice: random.Random
         aside = aside[: swapped[0].start] + text[key.start : key.end] + aside[swapped[0].end :]
         said.insert(dice.choice([0, len(said)]), ("user", aside))
     yield Row("near_miss", [*said, question], None, [])
+
+
+def _corrected_later(row: Row, answer: str, others: list[Row]) -> Iterator[Row]:
+    """With another chat's correction, if that names nothing but a value of the same kind."""
+    if (at := _only_mention(row, answer)) is None or any(
+        each in row.messages[at][1] for each in row.distractors
+    ):
+        return
+    kind = kind_of(read_words(answer, "user"))
+    for other in others:
+        new = other.answer if other.kind == "update" else None
+        if new and answer not in new and kind_of(read_words(new, "user")) == kind:
+            *told, (_, correction) = [
+                ("user", ""),
+                *(m for m in other.messages[:-1] if m[0] == "user"),
+            ]
+            earlier = {word.atom for _, text in told for word in read_words(text, "user")}
+            named = {word.atom for word in read_words(correction, "user") if word.tag in CONTENT}
+            spare = named - english.CHANGES - {word.atom for word in read_words(new, "user")}
+            is_bare = len(spare) <= (0 if family_of(kind) in ("text", "name") else 2)
+            if told[1:] and new in correction and is_bare and earlier.isdisjoint(named):
+                said = [*row.messages[: at + 1], ("user", correction), *row.messages[at + 1 :]]
+                yield Row("update", said, new, [answer])
+                return
 
 
 def _unasserted(row: Row, answer: str, dice: random.Random) -> Iterator[Row]:
