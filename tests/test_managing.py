@@ -115,6 +115,15 @@ def test_forgetting_spares_what_only_shares_characters():
     assert values(memory.facts()) == ["12 March", "12"]
 
 
+def test_forgetting_spares_other_speakers():
+    memory, oslo = Memory(), "I live in Oslo."
+    chat = [("Ana", oslo), ("Ben", oslo), ("Cara", "My flight to Oslo is on Monday.")]
+    memory.tell_all(chat)
+    assert memory.forget(memory.facts()[0]).messages == 1
+    again = memory.tell_all((speaker, text + "\n") for speaker, text in chat)
+    assert [each.text.strip() for each in again] == ["", oslo, chat[2][1]]
+
+
 def test_a_span_that_fills_no_slot_can_be_forgotten():
     memory = told("Can you book me a table at Nopa for 7pm?", "A: Is Nopa the one downtown?")
     fact = memory.ask("Where is my table?")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cubbylm.recall import english, keys
-from cubbylm.recall.english.questions import GENERAL, Question
+from cubbylm.recall.english.questions import GENERAL, OWNER, Question, role_of
 from cubbylm.recall.english.readings import SEVERAL
 from cubbylm.recall.english.slots import SOMEONE
 from cubbylm.recall.english.table import number_of
@@ -20,7 +20,7 @@ from cubbylm.recall.store import CURRENT, ITEM, PUT, Entry, Passage, Store
 
 _TAG, _SHAPE, _START, _END = map(ROWS.index, ("tag", "shape", "start", "end"))
 _OPEN_FORMS = ("what", "who", "bare", "blank")  # these ask for no one sort of value
-_PRIOR = WHOLE // 4
+_PRIOR = WHOLE // 3
 _SEARCHED = 24  # passages that the reader weighs, beyond those asked for
 _KEY_SHARE = 6  # of the reader's units for one of a key's
 
@@ -87,9 +87,16 @@ def _prior(question: Question, valued: list[Entry]) -> int:
         is_named = asked == slot or (asked < slot and len(asked) > 1 and not question.party)
         if is_named and asked and question.form in _OPEN_FORMS and entry.family != "state":
             return _PRIOR if entry.state == CURRENT else -_PRIOR * (not question.is_about_past)
+        if question.form == "blank" and not _is_owned_alike(question, entry.slot):
+            return -WHOLE  # a draft is finished unasked, so it takes no one else's value
         if question.party and SOMEONE in entry.slot:
             return -_PRIOR
     return -2 * _PRIOR * question.asks_how_to
+
+
+def _is_owned_alike(question: Question, slot: tuple[str, ...]) -> bool:
+    names = {term.atom for term in question.terms if role_of(term, question) == OWNER}
+    return names <= set(slot) and (not question.party or any(atom[0] == "@" for atom in slot))
 
 
 def _overlap(one: Fact, other: Fact) -> bool:

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable
 
 from cubbylm.recall import keys
 from cubbylm.recall.english.readings import atoms_of
-from cubbylm.recall.english.words import CONTENT, read_words
+from cubbylm.recall.english.words import CONTENT, party, read_words
 from cubbylm.recall.facts import Fact
 from cubbylm.recall.store import Entry, Message, Store
 
 _ECHO = 2  # messages in which a value may be read back in another form
+_CLAUSE = 200  # characters
 _LONG_NUMBER = 7  # digits
 _TELLING_PART = re.compile(r"\b[A-Z\d]\w{3,}")
 _DISTINCTIVE = re.compile(r"(?s).*(?:[\d@A-Z].*\S{3}|\S{3}.*[\d@A-Z]|\S{8}|\S\s\S).*")
@@ -41,7 +42,7 @@ def erase(store: Store, fact: Fact, entry: Entry | None) -> tuple[list[Fact], se
     whole = re.compile(mentions(values).pattern + _regrouped(values), re.IGNORECASE)
     parts = mentions(part for value in values for part in _TELLING_PART.findall(value))
     stated_in = {fact.message, *(each.message for each in gone.values())}
-    owners = _owners(fact.slot, fact.source[slice(*fact.clause)], values)
+    owners = _owners(fact, values)
     topic = {atom for atom in fact.slot if atom[0] != "@"} - owners
 
     cut: dict[int, list[Span]] = defaultdict(list, {fact.message: [fact.span]})
@@ -52,21 +53,24 @@ def erase(store: Store, fact: Fact, entry: Entry | None) -> tuple[list[Fact], se
         found = [*whole.finditer(message.text), *parts.finditer(message.text if is_echo else "")]
         for mention in found:
             start, end = mention.span()
-            others = store.entries_in(number, max(start - 200, 0), end)
-            other = next((each for each in others if each.value[1] > start), None)
+            nearby = store.entries_in(number, max(start - _CLAUSE, 0), end + _CLAUSE)
+            holding = [each for each in nearby if each.clause[0] < end and start < each.clause[1]]
+            other = next((e for e in holding if e.value[0] < end and start < e.value[1]), None)
+            theirs = {who for each in holding for who in _owners(Fact.of(each, message), values)}
+            theirs -= {"@assistant"}  # "I will ship it to ..."
             is_distinctive = _DISTINCTIVE.fullmatch(mention[0]) is not None
-            if other is None or other.number in gone:
+            if other and other.number in gone:
+                is_ours = True
+            elif theirs and owners and theirs.isdisjoint(owners):
+                is_ours = False
+            elif other:
+                is_ours = not topic.isdisjoint(other.slot) or is_distinctive or not other.slot[1:]
+                gone |= {other.number: other} if is_ours else {}
+            else:
                 near = message.text[max(start - 80, 0) : end + 80]
                 is_on_topic = not topic.isdisjoint(atoms_of(read_words(near, message.speaker)))
                 is_alone = message.text.strip(" .!") == mention[0]
-                is_ours = other is not None or is_distinctive or is_echo or is_on_topic or is_alone
-            else:
-                theirs = _owners(other.slot, message.text[slice(*other.clause)], values)
-                theirs -= {"@assistant"}  # "I will ship it to ..."
-                is_anothers = bool(theirs and owners) and theirs.isdisjoint(owners)
-                is_same = not topic.isdisjoint(other.slot) or is_distinctive or not other.slot[1:]
-                if is_ours := is_same and not is_anothers:
-                    gone[other.number] = other
+                is_ours = is_distinctive or is_echo or is_on_topic or is_alone
             cut[number] += [(start, end)] * is_ours
 
     removed = [Fact.of(each, messages[each.message]) for each in gone.values()]
@@ -80,11 +84,11 @@ def erase(store: Store, fact: Fact, entry: Entry | None) -> tuple[list[Fact], se
     return removed if entry else [fact, *removed], set(changed)
 
 
-def _owners(slot: tuple[str, ...], clause: str, values: Collection[str]) -> set[str]:
+def _owners(fact: Fact, values: Collection[str]) -> set[str]:
     """The people whose slot it is: Ben's locker may be 47 too."""
-    words = read_words(mentions(values).sub("", clause), "user")
-    named = {word.atom for word in words if word.tag == "name"}
-    return {atom for atom in slot if atom[0] == "@" or atom in named}
+    words = read_words(mentions(values).sub("", fact.source[slice(*fact.clause)]), "user")
+    named = {party(fact.speaker), *(word.atom for word in words if word.tag == "name")}
+    return {atom for atom in fact.slot if atom[0] == "@" or atom in named}
 
 
 def _blank(store: Store, message: Message, spans: list[Span]) -> Message:

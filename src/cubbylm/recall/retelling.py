@@ -28,7 +28,11 @@ def recognised(store: Store, chat: Sequence[Said]) -> Iterator[Message | None]:
         # Out of turn, a message must speak for itself, unless it is all that there is.
         is_telling = len(said.text.split(maxsplit=_TELLING)) >= _TELLING
         alone = (
-            m for m in free if (m.text == said.text and is_telling) or place == 0 or m.at == said.at
+            m
+            for m in free
+            if (m.text.rstrip() == said.text.rstrip() and is_telling)
+            or place == 0
+            or m.at == said.at
         )
         if last := next(in_turn, None) or next(alone, None):
             taken.add(last.number)
@@ -37,15 +41,11 @@ def recognised(store: Store, chat: Sequence[Said]) -> Iterator[Message | None]:
 
 def _candidates(store: Store, said: Said) -> list[Message]:
     def could_be(message: Message) -> bool:
-        is_same = message.text == said.text or all(
-            kept in (" ", given) for kept, given in zip(message.text, said.text, strict=True)
-        )
+        pairs = zip(message.text, said.text.rstrip(), strict=False)
+        is_same = all(kept in (" ", given) for kept, given in pairs)
         return is_same and (said.at is None or message.at in (None, said.at))
 
     alike = store.messages("fingerprint = ? AND speaker = ?", fingerprint(said.text), said.speaker)
-    if "  " in said.text:  # it may come as it was left by forgetting
-        length = fingerprint(said.text) >> 12
-        alike += store.messages(
-            "fingerprint BETWEEN ? AND ? AND text = ?", length << 12, length + 1 << 12, said.text
-        )
+    if "   " in said.text:  # it may come as it was left by forgetting
+        alike += store.messages("speaker = ? AND text = ?", said.speaker, said.text)
     return list(filter(could_be, alike))

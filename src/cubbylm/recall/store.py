@@ -73,6 +73,7 @@ class Atom(NamedTuple):
 
 def fingerprint(text: str) -> int:
     """Finds a message again after part of it is forgotten, and is too short to give that back."""
+    text = text.rstrip()
     return len(text) << _CHECK_BITS | zlib.crc32(text.encode()) % (1 << _CHECK_BITS)
 
 

@@ -46,7 +46,8 @@ class Reading(NamedTuple):
             return False
         has_own_key = len(atoms_of(self.own)) > len(atoms_of(self.value_words))
         is_plain = self.family in ("text", "state")
-        if self.family == "state" and not has_own_key:  # "that's wrong"
+        only_corrects = english.CHANGES.issuperset(atoms_of(self.value_words))
+        if (self.family == "state" or only_corrects) and not has_own_key:  # "that's wrong"
             return False
         if self.speaker != "assistant":
             return has_own_key or not is_plain or bool(self.borrowed)

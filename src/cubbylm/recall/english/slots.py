@@ -100,7 +100,7 @@ class Discourse:
         self, speaker: str, words: list[Word], own: list[Word], key: list[str], loan: dict[str, str]
     ) -> None:
         """Complete the key of a clause that leans on the last one."""
-        if not self._recent or own[0].text in _ADDRESSING:
+        if not self._recent or speaker == "system" or own[0].text in _ADDRESSING:
             return
         last, said = self._recent[0], set(atoms_of(own))
         if key == ["@user"] and "mean" in said:  # "Sorry, I meant 52" is not about the speaker
