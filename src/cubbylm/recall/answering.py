@@ -96,7 +96,8 @@ def _prior(question: Question, valued: list[Entry]) -> int:
 
 def _is_owned_alike(question: Question, slot: tuple[str, ...]) -> bool:
     names = {term.atom for term in question.terms if role_of(term, question) == OWNER}
-    return names <= set(slot) and (not question.party or any(atom[0] == "@" for atom in slot))
+    is_partys = question.party and any(w.text in english.POSSESSIVES for w in question.words)
+    return names <= set(slot) and (not is_partys or any(atom[0] == "@" for atom in slot))
 
 
 def _overlap(one: Fact, other: Fact) -> bool:
