@@ -1,6 +1,5 @@
 """Tell a conversation from its copies. Exports overlap, and a copy must not vouch for a secret."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterable
 
@@ -43,7 +42,7 @@ def _said(chat: Parsed) -> list[str]:
 
 def _hashes(texts: list[str], seed: int) -> list[int]:
     """Of the first text, of the first two, and so on."""
-    return list(itertools.accumulate(texts, lambda *pair: hash(pair), initial=seed))[1:]
+    return [seed := hash((seed, text)) for text in texts]
 
 
 def _wholes(chat: Parsed) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 import regex
@@ -13,7 +13,9 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}"
 _WORD = re.compile(r"[^\s。、，！？：；「」]+")
 _PAIR = regex.compile(f"[{UNSPACED}]{{2}}")
 _HINT = re.compile(r"[\d@]|://|www\.|[a-z][A-Z]")
-_NUMBER = re.compile(r"[+(]{0,2}\d++(?:[ \u00a0\u202f().\-\u2010-\u2013/]{1,2}\d++)*+")
+_NUMBER = re.compile(
+    r"\d(?=(?:\D{0,2}\d){4})\d*+(?:[ \u00a0\u202f().\-\u2010-\u2013/]{1,2}\d++)*+"
+)  # `re` skips quickly to a pattern's first digit, so the marks before it are added afterwards
 _CHUNK = regex.compile(rf"""(?V1)[^\s"“”«»<>()\[\]{{}},;|、。，：「」{UNSPACED}]++""")
 _MEASURE = re.compile(
     r"\W?[\d:.\-/]{1,6}[^\W\d]{1,2}|\d{1,3}(?:-[a-z]+)+|\d{1,2}[a-z]+"
@@ -40,8 +42,7 @@ class Value(NamedTuple):
 
 def words_in(text: str) -> Iterator[str]:
     """What stands between spaces, in lower case, without the marks around it."""
-    chunks = text.lower().split() if text.isascii() else _WORD.findall(text.lower())
-    return map(str.strip, chunks, itertools.repeat(_EDGES))
+    return map(str.strip, _chunks(text.lower()), itertools.repeat(_EDGES))
 
 
 def units_in(text: str) -> set[str]:
@@ -50,29 +51,51 @@ def units_in(text: str) -> set[str]:
     return {*words_in(text), *pairs}
 
 
-def placed_units(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
-    """The same, each after its offsets."""
+def placed_units(piece: re.Match[str], wanted: Container[str]) -> Iterator[tuple[int, int, str]]:
+    """Those of the same that are wanted, each after its offsets."""
+    text, (start, end) = piece.string, piece.span()
     if not text.isascii():
-        yield from ((*p.span(), p[0]) for p in _PAIR.finditer(text, start, end, overlapped=True))
-    for chunk in _WORD.finditer(text, start, end):
-        bare = chunk[0].strip(_EDGES)
-        first = chunk.start() + chunk[0].find(bare)
-        yield first, first + len(bare), bare.lower()
+        pairs = _PAIR.finditer(text, start, end, overlapped=True)
+        yield from ((*pair.span(), pair[0]) for pair in pairs if pair[0] in wanted)
+    for chunk in _chunks(piece[0]):
+        bare = chunk.strip(_EDGES)
+        if bare.lower() in wanted:
+            first = text.index(bare, start)
+            yield first, first + len(bare), bare.lower()
+        start = text.index(chunk, start) + len(chunk)
+
+
+def _chunks(text: str) -> list[str]:
+    return text.split() if text.isascii() else _WORD.findall(text)
 
 
 def identifiers(text: str) -> Iterator[Value]:
-    if not _HINT.search(text):
-        return
+    return itertools.chain(codes(text), numbers(text))
+
+
+def codes(text: str) -> Iterator[Value]:
     for start, end in _hinted(text):
         for chunk in _CHUNK.finditer(text, start, end):
             bare = chunk[0].strip(_EDGES)
             if _is_code(bare):
                 at = text.index(bare, chunk.start())
                 yield Value(at, at + len(bare), bare.casefold(), is_sure=True)
+
+
+def may_hold_code(text: str) -> bool:
+    if text.strip(_EDGES).isalpha() and text[1:].islower():
+        return False  # an ordinary word, as most are
+    return any(_is_code(chunk.strip(_EDGES)) for chunk in _CHUNK.findall(text))
+
+
+def numbers(text: str) -> Iterator[Value]:
     for number in _NUMBER.finditer(text):
         digits = _NOT_DIGIT.sub("", number[0])
         if len(digits) >= _PHONE_DIGITS or _LONG_RUN.search(number[0]):
-            yield Value(*number.span(), digits[-_TELLING_DIGITS:], is_sure=True)
+            start, end = number.span()
+            lead = text[max(start - 2, 0) : start]
+            start -= len(lead) - len(lead.rstrip("+("))
+            yield Value(start, end, digits[-_TELLING_DIGITS:], is_sure=True)
 
 
 def _hinted(text: str) -> Iterator[tuple[int, int]]:

@@ -1,14 +1,16 @@
 """Decide what training withholds, from how many conversations and documents hold each thing."""
 
+import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from cubbylm.corpus import secrets
 from cubbylm.corpus.documents import Parsed
 from cubbylm.corpus.holders import PUBLIC, holders_of
-from cubbylm.corpus.identifiers import Value, identifiers, placed_units, units_in, words_in
+from cubbylm.corpus.identifiers import Value, codes, numbers, placed_units, units_in, words_in
+from cubbylm.corpus.sieve import PIECE, Sieve, Sifted, may_hold
 
 RARE, HIDDEN = 1, 2
 """A rare word teaches only what other conversations teach too. A hidden one teaches nothing."""
@@ -18,7 +20,6 @@ _CROWD = 100  # a word stands out if under one conversation in this many holds i
 _COMMON = 20  # and it is no secret if one document in this many does
 _USERS_SIDE = ("user", "tool")  # a tool's output is, as a rule, the user's record
 _LATE_ANSWERS = 3  # messages in which a secret that was asked for may still come
-_PIECE = re.compile(r"[^\n]{1,4096}+\S{0,256}+")
 _DIGIT = re.compile(r"\d")
 
 Found = list[tuple[int, Value]]
@@ -52,7 +53,10 @@ def withhold(documents: Iterable[Parsed]) -> Withheld:
     values = [[(at, value) for at, value in found if census.is_private(value)] for found in values]
     census.finish(documents, values)
     levels = census.word_levels()
-    spans = [_spans(*each, levels, census) for each in zip(documents, values, strict=True)]
+    spans = [
+        _spans(document, found, {w: levels[w] for w in words.split() if w in levels}, census)
+        for document, found, words in zip(documents, values, census.suspects, strict=True)
+    ]
     return Withheld(holders, spans)
 
 
@@ -60,9 +64,12 @@ class _Census:
     """How many hold each word and each value."""
 
     def __init__(self) -> None:
+        self.suspects: list[str] = []  # each document's words that may yet get a level, joined
+        self._sieve = Sieve()
         self._documents = self._chats = 0
         self._in_chats: Counter[str] = Counter()
-        self._from_users: Counter[str] = Counter()  # the chats where a user said it first
+        self._from_others: set[str] = set()  # in some chat, it was no user who said it first
+        self._cleared: set[str] = set()  # those of them that two chats hold, so have no level
         self._in_lone_rows: Counter[str] = Counter()  # which may all be of one conversation
         self._in_prose: Counter[str] = Counter()
         self._in_values: Counter[str] = Counter()
@@ -70,7 +77,11 @@ class _Census:
         self._by_others: Counter[str] = Counter()
 
     def read(self, document: Parsed, is_copy: bool) -> Found:
-        found, words, from_users = _read(document)
+        texts = [text for _, text in document.messages]
+        sifted = self._sieve.sift(texts, with_units=document.is_chat)
+        found, words = _values(document, texts, sifted), sifted.units
+        suspects = words - self._cleared
+        self.suspects.append(" ".join(suspects))
         if is_copy:
             return found
         self._documents += 1
@@ -79,7 +90,8 @@ class _Census:
         else:
             self._chats += 1
             self._in_chats.update(words)
-            self._from_users.update(from_users)
+            self._from_others.update(_first_from_others(document, suspects - self._from_others))
+            self._cleared.update(w for w in suspects & self._from_others if self._in_chats[w] > 1)
         for key, at in {value.key: at for at, value in reversed(found)}.items():
             is_users = document.is_chat and document.messages[at][0] in _USERS_SIDE
             (self._by_users if is_users else self._by_others)[key] += 1
@@ -109,7 +121,7 @@ class _Census:
             if chats + rows == 1:
                 levels[word] = RARE
             elif chats + rows - self._in_values[word] < ENOUGH and (
-                chats <= 1 or self._from_users[word] == chats <= self._chats // _CROWD
+                chats <= 1 or word not in self._from_others and chats <= self._chats // _CROWD
             ):
                 levels[word] = HIDDEN  # one conversation's rows, or one customer's chats
         return levels
@@ -119,31 +131,55 @@ class _Census:
         return held - self._in_values[word] >= max(ENOUGH, self._documents // _COMMON)
 
 
-def _read(document: Parsed) -> tuple[Found, set[str], set[str]]:
-    """Its values; and of a chat, its words and those that a user said first."""
+def _values(document: Parsed, texts: list[str], sifted: Sifted) -> Found:
+    found = [(at, value) for at in may_hold(texts, sifted.codes) for value in codes(texts[at])]
+    for at in itertools.compress(itertools.count(), map(_DIGIT.search, texts)):
+        values = list(numbers(texts[at]))
+        if document.is_chat and document.messages[at][0] in _USERS_SIDE:
+            values += secrets.places(texts[at])
+        found += zip(itertools.repeat(at), values)
+    if sifted.names:
+        found += _secrets(document, may_hold(texts, sifted.names), sifted.names)
+    return sorted(found)
+
+
+def _secrets(document: Parsed, naming: Container[int], chunks: set[str]) -> Found:
+    """Names are sought only in those messages, and in the pieces that hold one of those chunks."""
     found: Found = []
-    seen: set[str] = set()
-    from_users: set[str] = set()
     asker, awaited = "", 0
     for at, (role, text) in enumerate(document.messages):
-        is_users, values = role in _USERS_SIDE, list(identifiers(text))
-        if document.is_chat and is_users and _DIGIT.search(text):
-            values += secrets.places(text)
         if awaited and role != asker:
-            values += secrets.answer(text, is_sure=awaited == _LATE_ANSWERS)
+            found += ((at, each) for each in secrets.answer(text, is_sure=awaited == _LATE_ANSWERS))
             awaited -= 1
-        for piece in _PIECE.finditer(text):
-            words = units_in(piece[0])
-            if any(map(secrets.may_be_name, words)):
-                values += secrets.introduced(text, *piece.span(), is_users)
-                if (not is_users or "?" in piece[0]) and secrets.names_secret(text, *piece.span()):
+        for piece in PIECE.finditer(text) if at in naming else ():
+            if not chunks.isdisjoint(piece[0].split()):
+                is_users, names = role in _USERS_SIDE, secrets.names_in(text, *piece.span())
+                found += ((at, each) for each in secrets.introduced(text, names, is_users))
+                if (not is_users or "?" in piece[0]) and secrets.any_sure(names):
                     asker, awaited = role, _LATE_ANSWERS
-            if document.is_chat:
-                if is_users:
-                    from_users |= words - seen
-                seen |= words
-        found += ((at, value) for value in values)
-    return found, seen, from_users
+    return found
+
+
+def _first_from_others(chat: Parsed, words: set[str]) -> Iterator[str]:
+    """Those of the words that no user was the first to say."""
+    unsaid = words - {""}
+    for at, _, held in _pieces_with(chat, unsaid.copy()):
+        if chat.messages[at][0] not in _USERS_SIDE:
+            yield from held & unsaid
+        unsaid -= held
+        if not unsaid:
+            return
+
+
+def _pieces_with(
+    document: Parsed, words: set[str]
+) -> Iterator[tuple[int, re.Match[str], set[str]]]:
+    """In order, each between its message's number and the words that it holds."""
+    lowered = [text.lower() for _, text in document.messages] if words else []
+    for at in sorted(may_hold(lowered, words)):
+        for piece in PIECE.finditer(document.messages[at][1]):
+            if held := words & units_in(piece[0]):
+                yield at, piece, held
 
 
 def _words_of(found: Found) -> set[str]:
@@ -151,9 +187,8 @@ def _words_of(found: Found) -> set[str]:
 
 
 def _all_words(document: Parsed) -> Iterator[str]:
-    for _, text in document.messages:
-        for piece in _PIECE.finditer(text):
-            yield from words_in(piece[0])
+    pieces = (piece[0] for _, text in document.messages for piece in PIECE.finditer(text))
+    return itertools.chain.from_iterable(map(words_in, pieces))
 
 
 def _spans(document: Parsed, private: Found, levels: Mapping[str, int], census: _Census) -> Spans:
@@ -166,15 +201,11 @@ def _spans(document: Parsed, private: Found, levels: Mapping[str, int], census: 
     spans = defaultdict(list)
     for at, value in private:
         spans[at].append(Span(value.start, value.end, HIDDEN))
-    for at, (_, text) in enumerate(document.messages if echoes or levels else ()):
-        for piece in _PIECE.finditer(text):
-            words = units_in(piece[0])
-            if wanted := levels.keys() & words | echoes & words:
-                spans[at] += (
-                    Span(start, end, HIDDEN if word in echoes else levels[word])
-                    for start, end, word in placed_units(text, *piece.span())
-                    if word in wanted
-                )
+    for at, piece, held in _pieces_with(document, {*echoes, *levels}):
+        spans[at] += (
+            Span(start, end, HIDDEN if word in echoes else levels[word])
+            for start, end, word in placed_units(piece, held)
+        )
     return {at: _merged(each) for at, each in spans.items()}
 
 

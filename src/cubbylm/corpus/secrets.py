@@ -1,13 +1,14 @@
 """Find what a secret's name introduces, which may be any ordinary word."""
 
-import functools
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from importlib import resources
 
-from cubbylm.corpus.identifiers import Value, words_in
+from cubbylm.corpus.identifiers import Value, units_in, words_in
 
 _LETTER = r"[^\W\d_\u0e00-\u0eff\u3040-\u9fff]"  # of a script that has spaces
+_START = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 
 
 def _section(name: str) -> list[str]:
@@ -17,9 +18,17 @@ def _section(name: str) -> list[str]:
 
 def _any_of(names: Iterable[str]) -> str:
     """Whole words. An underscore may touch one, as in DB_PASSWORD."""
-    choices = "|".join(sorted(names, key=len, reverse=True))
+    return _START + _to_end_of(names)
+
+
+def _to_end_of(names: Iterable[str]) -> str:
+    ordered = sorted(names, key=lambda name: (name[0], -len(name)))
+    choices = "|".join(  # by first letter, as `re` tries every choice in turn
+        f"{first}(?:{'|'.join(name[1:] for name in group)})"
+        for first, group in itertools.groupby(ordered, lambda name: name[0])
+    )
     choices = choices.replace("_", "[ _-]?").replace("*", _LETTER + "{0,6}+").replace("'", "['’]")
-    return rf"(?:(?<!{_LETTER})|(?!{_LETTER}))(?:{choices})(?:(?!{_LETTER})|(?<!{_LETTER}))"
+    return rf"(?:{choices})(?:(?!{_LETTER})|(?<!{_LETTER}))"
 
 
 def _clause(words: int) -> str:
@@ -28,7 +37,7 @@ def _clause(words: int) -> str:
 
 
 _SURE, _LOOSE = _section("sure"), _section("loose")
-_NAME = re.compile(rf"(?i)({_any_of(_SURE)})|{_any_of(_LOOSE)}")
+_NAME = re.compile(rf"(?i)(?=\w){_START}(?:({_to_end_of(_SURE)})|{_to_end_of(_LOOSE)})")
 _PART_OF_NAME = re.compile(
     _any_of({part for name in _SURE + _LOOSE for part in (name, max(name.split("_"), key=len))})
 )
@@ -44,19 +53,22 @@ _PLACE = re.compile(
 )
 
 
-@functools.lru_cache(1 << 16)
-def may_be_name(word: str) -> bool:
-    """A quick test of a lower-case word, which spares most text the search for names."""
-    return _PART_OF_NAME.search(word) is not None
+def may_hold_name(text: str) -> bool:
+    """A test that can be made word by word, which spares most text the search for names."""
+    return any(map(_PART_OF_NAME.search, units_in(text)))
 
 
-def names_secret(text: str, start: int, end: int) -> bool:
-    return any(name[1] for name in _NAME.finditer(text, start, end))
+def names_in(text: str, start: int, end: int) -> list[re.Match[str]]:
+    return list(_NAME.finditer(text, start, end))
 
 
-def introduced(text: str, start: int, end: int, is_users: bool) -> Iterator[Value]:
-    """The values of the names that stand between two offsets."""
-    for name in _NAME.finditer(text, start, end):
+def any_sure(names: Iterable[re.Match[str]]) -> bool:
+    return any(name[1] for name in names)
+
+
+def introduced(text: str, names: Iterable[re.Match[str]], is_users: bool) -> Iterator[Value]:
+    """The values of those names."""
+    for name in names:
         if name[1]:
             first, last = name.span()
             yield from _value(_AFTER_SURE.match(text, last), is_sure=True)
