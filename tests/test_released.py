@@ -34,6 +34,16 @@ def test_a_released_model_gives_its_outputs(release):
 
 
 @pytest.mark.parametrize("release", RELEASES)
+def test_a_fitted_and_pruned_model_keeps_its_bits_and_suggestions(release):
+    model, expected = cubbylm.load(FOLDER / f"{release}-fitted.cubby"), golden(f"{release}-fitted")
+    for each in expected["documents"]:
+        assert model.encode(each["document"]).tolist() == each["ids"]
+        assert model.bits(each["ids"]).sum() == pytest.approx(each["bits"], rel=0.005)
+    drafts = expected["suggested"]
+    assert {draft: [each.text for each in model.suggest(draft)] for draft in drafts} == drafts
+
+
+@pytest.mark.parametrize("release", RELEASES)
 def test_a_released_memory_gives_its_facts(release, tmp_path):
     path = shutil.copy(FOLDER / f"{release}.sqlite", tmp_path)
     for scope, expected in golden(release)["scopes"].items():
