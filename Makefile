@@ -21,7 +21,7 @@ test-install:
 	scripts/check_install.sh
 
 bench: .venv/with-bench
-	$(BIN)/python -m benchmarks.compare $(DATA)
+	$(BIN)/python -m benchmarks $(DATA)
 
 weights: .venv/with-dev
 	$(BIN)/python scripts/fit_default_weights.py $(DATA)/*/train.jsonl.gz

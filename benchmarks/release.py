@@ -1,48 +1,24 @@
 """Recall's speed beside release 0.1.0's. Each runs in its own process, and they take turns."""
 
 import contextlib
-import json
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from benchmarks.common import print_table, seconds
+from benchmarks.peers import released
+from benchmarks.workers import worker
 from cubbylm.recall.rows import Row
 
-RELEASE = "4dad4e2"
-PROJECT = Path(__file__).resolve().parent.parent
 STARTS = 9
-
-
-def on_path(source: Path) -> dict[str, str]:
-    return os.environ | {"PYTHONPATH": str(source)}
-
-
-@contextlib.contextmanager
-def timer(source: Path) -> Iterator[subprocess.Popen[str]]:
-    line = [sys.executable, "-P", PROJECT / "benchmarks/ask_timer.py"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(line, env=on_path(source), text=True, **pipes) as child:
-        if not Path(child.stdout.readline().strip()).is_relative_to(source):
-            raise RuntimeError(f"cubbylm was not imported from {source}")
-        yield child
 
 
 def asking(sources: list[Path], rows: list[Row]) -> list[tuple[float, ...]]:
     """By version, the seconds of each row's question, asked once just after its chat is told."""
-
-    def ask(child: subprocess.Popen[str], row: Row) -> float:
-        print(json.dumps(row.messages), file=child.stdin, flush=True)
-        return float(child.stdout.readline())
-
     with contextlib.ExitStack() as stack:
-        children = [stack.enter_context(timer(source)) for source in sources]
-        _warm_up, *turns = ([ask(child, row) for child in children] for row in [rows[-1], *rows])
+        timers = [stack.enter_context(worker("ask", source)) for source in sources]
+        _warm_up, *turns = ([timer(row.messages) for timer in timers] for row in [rows[-1], *rows])
     return list(zip(*turns, strict=True))
 
 
@@ -51,8 +27,7 @@ def starting(sources: list[Path], scratch: Path) -> list[tuple[float, ...]]:
 
     def run(source: Path, *words: str) -> None:
         file = scratch / f"{sources.index(source)}.db"
-        line = [sys.executable, "-P", "-m", "cubbylm", "memory", file, *words]
-        subprocess.run(line, env=on_path(source), stdout=subprocess.DEVNULL, check=True)
+        released.run_version(source, "memory", file, *words)
 
     for source in sources:
         run(source, "tell", "Ana's locker is 47 and Ben's is 52.")
@@ -62,10 +37,8 @@ def starting(sources: list[Path], scratch: Path) -> list[tuple[float, ...]]:
 
 
 def beside_release(rows: list[Row]) -> None:
+    sources = released.sources()
     with tempfile.TemporaryDirectory() as scratch:
-        archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=PROJECT)
-        subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
-        sources = [PROJECT / "src", Path(scratch, "src")]
         asks, starts = asking(sources, rows), starting(sources, Path(scratch))
     figures = {
         "`ask`, median": map(statistics.median, asks),

@@ -4,51 +4,65 @@ import functools
 import json
 import math
 import shutil
-import subprocess
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import kenlm
 import numpy as np
-import platformdirs
 
+from benchmarks.cache import HOME, cached_figures, cached_folder
+from benchmarks.common import run
 from cubbylm.compiled.jit import Array
-from cubbylm.corpus.documents import Parsed
-from cubbylm.text.vocabulary import BOUNDARY, Vocabulary
+from cubbylm.text.vocabulary import BOUNDARY
 
 VERSION = "0.3.0"
-
-
-def run(*command: object, **options: Any) -> str:
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    if done.returncode:
-        sys.exit(f"{command[0]} failed:\n{done.stderr[-2000:]}")
-    return done.stdout
+SCANS_TIMED = 1_000
+_SOURCE = HOME / f"kenlm-{VERSION}"
 
 
 @functools.cache
-def programs() -> Path:
-    home = platformdirs.user_cache_path("cubbylm-benchmarks", ensure_exists=True)
-    source = home / f"kenlm-{VERSION}"
-    build = source / "build"
-    if not (build / "bin/build_binary").exists():
+def _built() -> Path:
+    folder = _SOURCE / "build"
+    if not (folder / "bin/build_binary").exists():
         print("Building KenLM, once", file=sys.stderr)
         pip = sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", "kenlm"
-        run(*pip, f"kenlm=={VERSION}", "--dest", home)
-        shutil.unpack_archive(home / f"kenlm-{VERSION}.tar.gz", home)
-        run("cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=Release")
-        run("cmake", "--build", build, "--target", "lmplz", "build_binary")
-    # Its queries are compiled with the scan, so that they are tuned to this processor too.
+        run(*pip, f"kenlm=={VERSION}", "--dest", HOME)
+        shutil.unpack_archive(HOME / f"kenlm-{VERSION}.tar.gz", HOME)
+        run("cmake", "-S", _SOURCE, "-B", folder, "-DCMAKE_BUILD_TYPE=Release")
+        run("cmake", "--build", folder, "--target", "lmplz", "build_binary")
+    return folder
+
+
+@functools.cache
+def _scanner() -> Path:
+    """KenLM's queries are compiled with the scan, so that they are tuned to this processor too."""
+    scan, libraries = Path(__file__).with_name("scan.cc"), _built() / "lib"
+
+    def compile_into(folder: Path) -> None:
+        run(
+            "g++", "-O3", "-march=native", "-DNDEBUG", "-DKENLM_MAX_ORDER=6", f"-I{_SOURCE}",
+            scan, _SOURCE / "lm/model.cc", "-o", folder / "scan",
+            libraries / "libkenlm.a", libraries / "libkenlm_util.a",
+            "-lz", "-lbz2", "-llzma", "-pthread",
+        )  # fmt: skip
+
+    processor = run("g++", "-march=native", "-Q", "--help=target")
+    return cached_folder("scan", [VERSION, scan, processor], compile_into) / "scan"
+
+
+def estimate(text: Path, arpa: Path, order: int = 5, pruning: str = "0") -> None:
+    """`pruning` has the highest count to drop for each order; the last holds for all above it."""
     run(
-        "g++", "-O3", "-march=native", "-DNDEBUG", "-DKENLM_MAX_ORDER=6", f"-I{source}",
-        Path(__file__).with_name("scan.cc"), source / "lm/model.cc", "-o", build / "bin/scan",
-        build / "lib/libkenlm.a", build / "lib/libkenlm_util.a",
-        "-lz", "-lbz2", "-llzma", "-pthread",
+        _built() / "bin/lmplz", "-o", order, "--prune", *pruning.split(), "--discount_fallback",
+        "-S", "1G", "-T", arpa.parent, "--text", text, "--arpa", arpa,
     )  # fmt: skip
-    return build / "bin"
+
+
+def build(arpa: Path, binary: Path, form: str, *options: object) -> Path:
+    run(_built() / "bin/build_binary", *options, form, arpa, binary)
+    return binary
 
 
 def write_ids(path: Path, ids: Array) -> Path:
@@ -62,32 +76,30 @@ class KenLM:
     """Builds models of `train` in `folder`, and measures them on `dev`."""
 
     def __init__(self, folder: Path, train: Array, dev: Array) -> None:
-        self._tools, self._folder, self._arpa = programs(), folder, folder / "model.arpa"
+        _built()  # not while a build is timed
+        self._arpa, self._dev_tokens = folder / "model.arpa", len(dev)
         self._train = write_ids(folder / "train.ids", train)
         self._dev = write_ids(folder / "dev.ids", dev)
 
-    def estimate(self, order: int = 5, pruning: str = "0") -> None:
-        """Make the n-grams that `probing` and `trie` store.
-
-        `pruning` has the highest count to drop for each order; the last holds for all above it.
-        """
-        run(
-            self._tools / "lmplz", "-o", order, "--prune", *pruning.split(), "--discount_fallback",
-            "-S", "1G", "-T", self._folder, "--text", self._train, "--arpa", self._arpa,
-        )  # fmt: skip
+    def estimate(self) -> None:
+        """Make the unpruned 5-grams that `probing` stores."""
+        estimate(self._train, self._arpa)
 
     def probing(self) -> Path:
         """Its fastest form."""
-        return self._build("probing")
+        return build(self._arpa, self._arpa.with_suffix(".probing"), "probing")
 
-    def trie(self, weight_bits: int = 8) -> Path:
-        """Its smallest form, with quantised weights and compressed pointers."""
-        return self._build("trie", "-q", weight_bits, "-b", weight_bits, "-a", 22)
+    def trie_figures(self, order: int, pruning: str, weight_bits: int) -> tuple[int, float]:
+        """The bytes and `bits` of its smallest form: quantised, with compressed pointers."""
 
-    def _build(self, form: str, *options: object) -> Path:
-        path = self._folder / f"model.{form}"
-        run(self._tools / "build_binary", *options, form, self._arpa, path)
-        return path
+        def measure() -> tuple[int, float]:
+            arpa = self._arpa.with_stem("pruned")
+            estimate(self._train, arpa, order, pruning)
+            options = "-q", weight_bits, "-b", weight_bits, "-a", 22
+            trie = build(arpa, arpa.with_suffix(".trie"), "trie", *options)
+            return trie.stat().st_size, self.bits(trie)
+
+        return self._cached("trie", [order, pruning, weight_bits], measure)
 
     def bits(self, path: Path) -> float:
         """For all of `dev`."""
@@ -95,32 +107,18 @@ class KenLM:
         log10 = sum(score for line in lines for score, _, _ in model.full_scores(line))
         return -log10 * math.log2(10)
 
-    def native_scans(self, probing: Path, stride: int, loading: str = "read") -> dict[str, float]:
-        """Seconds a query, and the time and top-1 of a scan at each `stride`th token."""
-        return json.loads(run(self._tools / "scan", probing, self._dev, stride, loading))
+    def top1(self, probing: Path, stride: int) -> float:
+        """At each `stride`th token."""
+        return self._cached("top1", [stride], lambda: self._scans(probing, stride, "read")["top1"])
 
-    def python_scans(self, probing: Path, count: int) -> list[float]:
-        """Seconds for each of `count` scans through the Python module."""
-        model, tokens = kenlm.Model(str(probing)), self._dev.read_text().split()
-        words = [word for word in map(str, range(1 << 16)) if word in model]
-        seconds, score = [], model.BaseScore
-        state, ignored = kenlm.State(), kenlm.State()
-        model.BeginSentenceWrite(state)
-        for token in tokens[:count]:
-            began = time.perf_counter()
-            max([score(state, word, ignored) for word in words])
-            seconds.append(time.perf_counter() - began)
-            score(state, token, ignored)
-            state, ignored = ignored, state
-        return seconds
+    def best_seconds(self, probing: Path) -> dict[str, float]:
+        """Of a scan and of a query, each with the faster way to load the model."""
+        stride = math.ceil(self._dev_tokens / SCANS_TIMED)
+        ways = [self._scans(probing, stride, loading) for loading in ("read", "map")]
+        return {name: min(way[name] for way in ways) for name in ("scan", "query")}
 
+    def _scans(self, probing: Path, stride: int, loading: str) -> dict[str, float]:
+        return json.loads(run(_scanner(), probing, self._dev, stride, loading))
 
-def text_scorer(path: Path, vocabulary: Vocabulary) -> Callable[[Parsed], float]:
-    """Scores raw text as corpus filters do: tokenise it, join the tokens, and call `score` once."""
-    model, words = kenlm.Model(str(path)), list(map(str, range(len(vocabulary))))
-
-    def score(document: Parsed) -> float:
-        ids = vocabulary.encode_all([document])[1:-1].tolist()
-        return model.score(" ".join([words[token] for token in ids]))
-
-    return score
+    def _cached(self, name: str, settings: list[object], measure: Callable[[], Any]) -> Any:
+        return cached_figures(name, [VERSION, self._train, self._dev, *settings], measure)
