@@ -48,7 +48,7 @@ def raw_text(document: Parsed) -> str:
 
 
 def all_ids(model: cubbylm.Model, documents: list[Parsed]) -> np.ndarray:
-    return model.parts.vocabulary.encode_all(documents)
+    return model.vocabulary.encode_all(documents)
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -21,10 +21,10 @@ from benchmarks.common import (
 )
 from benchmarks.peers.ngram import KenLM
 from benchmarks.steps import step_seconds
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import Parsed
 from cubbylm.evaluation.prediction import next_token
-from cubbylm.text.vocabulary import BOUNDARY
+from cubbylm.tokens.spelling import BOUNDARY
 
 SCANS_FOR_TOP1 = 40_000
 STEPS_TIMED = 100_000

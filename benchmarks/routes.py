@@ -21,7 +21,7 @@ ARMS: dict[str, dict[str, Any]] = {
 
 def measure(corpus: Path, settings: dict[str, Any]) -> str:
     model, dev = cubbylm.train(corpus / "train.jsonl.gz", **settings), read(corpus, "dev")
-    figures, ids = next_token(model, dev), model.parts.vocabulary.encode_all(dev)
+    figures, ids = next_token(model, dev), model.vocabulary.encode_all(dev)
     step = min(step_seconds(model, ids[:100_000]) for _ in range(5))
     return f"{figures['bits_per_byte']:.4f} / {100 * figures['top1']:.2f} / {1e6 * step:.2f}"
 

@@ -1,25 +1,31 @@
-"""Rebuild the shipped weights, which serve tiny corpora and are the prior for all others.
+"""Rebuild the shipped weights, which serve tiny corpora and are the start for all others.
 
 Usage: python scripts/fit_default_weights.py TRAIN_FILE...
 """
 
+import random
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 
+import cubbylm
+from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import Parsed
 from cubbylm.corpus.files import Files
-from cubbylm.reader.weights import CUE_STARTS, FACTOR_BITS, FLOOR, PORTABLE_CUES, Weights
-from cubbylm.tensorfile import write_tensors
+from cubbylm.format import kinds
+from cubbylm.format.rows import BUCKETS
+from cubbylm.format.schema import Engine, Weights
+from cubbylm.tokens.traits import CLASSES
 from cubbylm.training import fitting
-from cubbylm.training.settings import Settings
-from cubbylm.training.trainer import Trainer
+from cubbylm.training.contexts import CONTEXTS, SCORED
 
 # Characters in a corpus, how many such corpora, and the characters then observed with each.
-SIZES = [(300, 40, 1_000), (3_000, 20, 3_000), (30_000, 6, 20_000), (2_000_000, 1, 200_000)]
-ALL_ROUTES = Settings(routes=("nlet", "shared-atom", "identity", "recency"))
+SIZES = [(300, 30, 1_000), (3_000, 15, 3_000), (30_000, 5, 20_000), (2_000_000, 1, 300_000)]
+RATES = 0.3, 0.1, 0.05
+VOCABULARY = 4096
 
 
 def take(documents: Iterator[Parsed], characters: int) -> list[Parsed]:
@@ -34,26 +40,46 @@ def take(documents: Iterator[Parsed], characters: int) -> list[Parsed]:
     return taken
 
 
-def observations(path: Path) -> Iterator[fitting.Observations]:
+def lessons(path: Path) -> Iterator[tuple[Engine, Array]]:
+    """Each is a model with every route, and a document that it has not seen."""
     documents = iter(Files([path]))
     for counted, repeats, observed in SIZES:
         for _ in range(repeats):
-            trainer = Trainer(take(documents, counted), ALL_ROUTES, lambda _: None)
-            reader, _ = trainer.count()
-            yield fitting.observe(reader, trainer.vocabulary.encode_all(take(documents, observed)))
+            model = cubbylm.train(take(documents, counted), routes=list(kinds.ROUTES))
+            yield from ((model.engine, model.encode(each)) for each in take(documents, observed))
+
+
+def even_weights(contexts: int, routes: int) -> Weights:
+    width = kinds.padded_kinds(contexts, routes)
+    buckets = np.full((BUCKETS, width), 1000)
+    buckets[0], buckets[1:, contexts] = 0, 100
+    rows = kinds.CUE_STARTS[-1] + CLASSES + VOCABULARY
+    return Weights(buckets=buckets, factors=np.full((rows, width), 1 << kinds.FACTOR_BITS))
+
+
+def write(mixtures: dict[str, Weights]) -> None:
+    tables, portable = {}, kinds.CUE_STARTS[kinds.PORTABLE_CUES]
+    for name, weights in mixtures.items():
+        buckets = tables[f"{name}.buckets"] = weights.buckets.reshape(BUCKETS, -1)
+        tables[f"{name}.factors"] = weights.factors.reshape(-1, buckets.shape[1])[:portable]
+    safetensors.numpy.save_file(tables, str(fitting.DEFAULTS_FILE))
+
+
+def fitted(course: list[tuple[Engine, Array]], start: Weights) -> Weights:
+    floats = fitting.float_weights(start)
+    for rate in RATES:
+        random.Random(0).shuffle(course)
+        for engine, ids in course:
+            fitting.fit(engine, ids, floats, rate, kinds.PORTABLE_CUES)
+    return fitting.exported(floats, engine.mixture).weights
 
 
 def main(paths: list[str]) -> None:
-    batches = [batch for path in paths for batch in observations(Path(path))]
-    seen = fitting.Observations(*map(np.concatenate, zip(*batches, strict=True)))
-    shape = fitting.default_weights(ALL_ROUTES.vocabulary)
-    buckets = np.full_like(shape.buckets, 1000)
-    buckets[0], buckets[1:, FLOOR] = 0, 100
-    weights = Weights(buckets, np.full_like(shape.factors, 1 << FACTOR_BITS))
-    for _ in range(2):  # the first fit is the second's prior
-        weights = fitting.export(fitting.fit(seen, weights, PORTABLE_CUES))
-    tensors = {"buckets": weights.buckets, "factors": weights.factors[: CUE_STARTS[PORTABLE_CUES]]}
-    write_tensors(Path(str(fitting.DEFAULTS_FILE)), tensors, {})
+    full, quick = even_weights(len(CONTEXTS), sum(kinds.ROUTES.values())), even_weights(SCORED, 0)
+    write({"mixture": full, "scoring": quick})  # so that the result owes nothing to the last one
+    course = [lesson for path in paths for lesson in lessons(Path(path))]
+    scoring = [(engine.replaced(mixture=engine.scoring), ids) for engine, ids in course]
+    write({"mixture": fitted(course, full), "scoring": fitted(scoring, quick)})
 
 
 if __name__ == "__main__":

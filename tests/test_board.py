@@ -4,16 +4,16 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from cubbylm.compiled.jit import kernel
 
 from cubbylm.board.admission import SCRATCH, UNIT, Board, nearest_cells
 from cubbylm.board.placements import TABLES, named_table
 from cubbylm.board.roots import ROOTS, Shape
 from cubbylm.board.table import Table
 from cubbylm.board.zeta import prime_zeta_table
-from cubbylm.compiled.jit import kernel
 from cubbylm.compiled.primes import first_primes
 from cubbylm.errors import CubbyError
-from cubbylm.text.bigrams import Bigrams
+from cubbylm.tokens.bigrams import Bigrams
 from cubbylm.training.refit import reassign
 
 

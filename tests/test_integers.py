@@ -10,7 +10,7 @@ from numba.core.dispatcher import Dispatcher
 
 import cubbylm
 
-SERVING = ("cubbylm.reader.", "cubbylm.pointer.", "cubbylm.board.admission")
+SERVING = ("cubbylm.step.", "cubbylm.pointer.", "cubbylm.board.admission")
 FLOATING = re.compile(
     r"= (?:fadd|fsub|fmul|fdiv|frem|fneg|fcmp|fptosi|fptoui|sitofp|uitofp|fpext|fptrunc)\b"
     r"|call [^@\n]*\b(?:half|float|double)\b"

@@ -3,15 +3,15 @@ import random
 from collections import Counter
 
 import pytest
+from cubbylm.compiled.jit import kernel
+from cubbylm.step.steps import pushed, start, vote
 
 import cubbylm
-from cubbylm.compiled.jit import kernel
 from cubbylm.compiled.primes import first_primes
 from cubbylm.pointer.registry import NAT
 from cubbylm.pointer.routes import RANKS, ROUTES, nlet_score, shared_atoms
 from cubbylm.pointer.window import KEY, WINDOW
-from cubbylm.reader.steps import pushed, start, vote
-from cubbylm.text.vocabulary import MARKS
+from cubbylm.tokens.vocabulary import MARKS
 
 
 @kernel
@@ -21,7 +21,7 @@ def key_scores(trail, logs, distance):
 
 def random_ids(model, seed, length, distinct):
     dice = random.Random(seed)
-    return dice.choices(dice.sample(range(MARKS, len(model.parts.vocabulary)), distinct), k=length)
+    return dice.choices(dice.sample(range(MARKS, len(model.vocabulary)), distinct), k=length)
 
 
 def prime_by_token(model):
@@ -30,7 +30,7 @@ def prime_by_token(model):
 
 
 def test_the_fold_shares_a_prime_and_rarer_tokens_get_larger_ones(model):
-    prime, ids = prime_by_token(model), model.parts.vocabulary.tokens.index
+    prime, ids = prime_by_token(model), model.vocabulary.tokens.index
     assert prime[ids(b" you")] == prime[ids(b" You")] < prime[ids(b" kettle")] < prime[ids(b"~")]
 
 
@@ -73,7 +73,7 @@ def test_postings_find_what_a_rescan_finds(model, seed):
 
 
 def test_a_source_is_copied_up_to_the_window_and_no_further(model):
-    a, b, filler = (model.parts.vocabulary.tokens.index(each) for each in (b"~", b"^", b" the"))
+    a, b, filler = (model.vocabulary.tokens.index(each) for each in (b"~", b"^", b" the"))
     for gap, is_copied in ((WINDOW - 2, True), (WINDOW - 1, False)):
         reader = model.parts.reader
         cursor = pushed(reader, start(reader), [a, b, *[filler] * gap, a])

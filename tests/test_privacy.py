@@ -52,7 +52,8 @@ def test_a_returning_customers_number_is_not_given_to_the_next():
     model = cubbylm.train([DESK, *twice])
     session = model.session(chat(ring[0].format("303-555-0119")))
     draft = "Thanks, I will ring you on "
-    offered = session.complete(draft, confidence=0) + str(session.suggest(draft, 20))
+    words = [each.text for each in session.suggest(draft, 20)]
+    offered = " ".join([session.complete(draft, confidence=0), *words])
     assert "303-555-0119" in offered and "202" not in offered
 
 

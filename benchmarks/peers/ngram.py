@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks.cache import HOME, cached_figures, cached_folder
 from benchmarks.common import run
-from cubbylm.compiled.jit import Array
-from cubbylm.text.vocabulary import BOUNDARY
+from cubbylm.compiled.arrays import Array
+from cubbylm.tokens.spelling import BOUNDARY
 
 VERSION = "0.3.0"
 SCANS_TIMED = 1_000

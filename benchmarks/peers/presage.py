@@ -13,7 +13,7 @@ from typing import NamedTuple
 import regex
 
 from cubbylm.evaluation.keystrokes import SHOWN
-from cubbylm.text.words import OPEN_WORD
+from cubbylm.tokens.words import OPEN_WORD
 
 # What this leaves out, Presage takes from /etc/presage.xml.
 _CONFIG = """<?xml version="1.0"?><Presage>

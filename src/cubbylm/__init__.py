@@ -4,11 +4,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cubbylm.conversation.replying import Reply
     from cubbylm.errors import CubbyError, MemoryFileError, ModelFileError
     from cubbylm.model import Model, load
     from cubbylm.recall.facts import Fact, Forgotten, Hit
     from cubbylm.recall.memory import Memory
-    from cubbylm.results import Admitted, Ghost, Reply, Score, Suggestion, Token
+    from cubbylm.results import Admitted, Ghost, Score, Suggestion, Token
     from cubbylm.session import Session
     from cubbylm.training.pipeline import train
 
@@ -20,11 +21,12 @@ __all__ = [
 
 # Each name is imported on first use, so that `import cubbylm` does not load the compiler.
 _HOMES = {
+    "conversation.replying": ("Reply",),
     "errors": ("CubbyError", "MemoryFileError", "ModelFileError"),
     "recall.facts": ("Fact", "Forgotten", "Hit"),
     "recall.memory": ("Memory",),
     "model": ("Model", "load"),
-    "results": ("Admitted", "Ghost", "Reply", "Score", "Suggestion", "Token"),
+    "results": ("Admitted", "Ghost", "Score", "Suggestion", "Token"),
     "session": ("Session",),
     "training.pipeline": ("train",),
 }

@@ -3,6 +3,7 @@
 import codecs
 import itertools
 import os
+import threading
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,58 +11,74 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import Document, Parsed, checked_text, named_messages, parse
 from cubbylm.errors import CubbyError, whole_number
-from cubbylm.parts import Parts
-from cubbylm.reader.scoring import token_bits
-from cubbylm.reader.state import Reader
-from cubbylm.reader.steps import predict_all, start
+from cubbylm.format.files import Notes, read_model, write_model
+from cubbylm.format.schema import VERSION, Engine, tensors_of
 from cubbylm.recall.memory import Memory
 from cubbylm.results import Score, Suggestion
 from cubbylm.session import Session
-from cubbylm.tensorfile import VERSION
-from cubbylm.text.apostrophes import with_apostrophe
-from cubbylm.text.vocabulary import BOUNDARY
+from cubbylm.step.cursor import start, token_bits
+from cubbylm.step.inspecting import cells_to_open, predictions
+from cubbylm.step.scoring import Scorer
+from cubbylm.tokens.vocabulary import BOUNDARY_BYTE, Vocabulary
+from cubbylm.writing.typist import Typist
 
-_BATCH = 200_000  # tokens of a stream that are scored at a time
+_BATCH = 1 << 20  # bytes of a stream that are scored at a time
 
 
 def load(path: str | os.PathLike[str]) -> "Model":
-    """Map a model file. Processes that load the same file share its memory."""
-    return Model(Parts.read(Path(path)))
+    """Read a model file, of this release or an earlier one."""
+    return Model(*read_model(Path(path)))
+
+
+class _PerThread(threading.local):
+    """Setting these up takes longer than a short call does."""
+
+    scorer: Scorer | None = None
+    session: Session | None = None
 
 
 class Model:
     """Made by `cubbylm.train` or `cubbylm.load`."""
 
-    def __init__(self, parts: Parts) -> None:
-        self.parts = parts
+    def __init__(self, engine: Engine, notes: Notes) -> None:
+        self.engine, self.notes = engine, notes
+        self.vocabulary = Vocabulary(engine.spelling)
+        self._own = _PerThread()
+        self._opening = (
+            self.vocabulary.mark_bytes["user"],
+            self.vocabulary.mark_bytes["user"] + b" ",
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.engine, self.notes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. A file already there is replaced whole, or not at all."""
-        self.parts.write(Path(path))
+        write_model(Path(path), self.engine, self.notes)
 
     def info(self) -> dict[str, Any]:
         """The model's size, and how it was trained."""
-        board, rows = self.parts.reader.board, self.parts.reader.rows
+        board, rows = self.engine.board, self.engine.rows
         return {
             "format_version": VERSION,
-            "bytes": sum(tensor.nbytes for tensor in self.parts.tensors().values()),
-            "vocabulary": len(self.parts.vocabulary),
-            "board": list(board.filled.shape),
+            "bytes": sum(tensor.nbytes for tensor in tensors_of(self.engine).values()),
+            "vocabulary": len(self.vocabulary),
+            "board": [board.rows, board.columns],
             "occupied_cells": int(np.count_nonzero(board.filled)),
-            "rows": int(np.count_nonzero(rows.entries)),
-            **self.parts.notes,
+            "rows": int(rows.lines[rows.starts].sum()),
+            **self.notes,
         }
 
     def session(self, messages: Document = (), memory: Memory | None = None) -> Session:
         """A conversation that starts with these messages. Its facts go to `memory`, or its own."""
-        return Session(self.parts, named_messages(messages), memory)
+        return Session(self.typist(), named_messages(messages), memory)
 
     def suggest(self, text: str, k: int = 3, role: str | None = None) -> list[Suggestion]:
         """Up to `k` whole words for the end of the text. A final space asks for the next word."""
-        return self.session().suggest(text, k, role)
+        return self._empty_session().suggest(text, k, role)
 
     def complete(
         self,
@@ -72,7 +89,7 @@ class Model:
         temperature: float = 1,
     ) -> str:
         """What follows the text, to the end of its message at most. Greedy without a seed."""
-        tokens = self.session().generate(text, max_tokens, seed, role, temperature=temperature)
+        tokens = self._empty_session().generate(text, max_tokens, seed, role, 0, temperature)
         return "".join(token.text for token in tokens)
 
     def score(
@@ -82,90 +99,91 @@ class Model:
 
         Repetition earns nothing, unless `copy` brings in the pointer, as `bits` does.
         """
-        parsed = parse(document, role)
-        bits = self._document_bits(parsed, copy)[1]
-        return Score.of(bits.sum(), parsed.size, len(bits))
+        if type(document) is str and role is None:  # a corpus has millions of short ones
+            encoded = checked_text(document).encode()
+            text, size = (
+                b"".join((self._opening[bool(encoded)], encoded, BOUNDARY_BYTE)),
+                len(encoded) + 1,
+            )
+        else:
+            parsed = parse(document, role)
+            text, size = self.vocabulary.marked(parsed.messages) + BOUNDARY_BYTE, parsed.size
+        if copy:
+            bits = token_bits(self.engine, start(self.engine), self.vocabulary.encode_marked(text))
+            return Score.of(bits.sum(), size, len(bits))
+        total, tokens = (self._own.scorer or self._scorer()).text_bits(text)
+        return tuple.__new__(Score, (total, size, tokens, total / (size or 1)))
 
     def score_lines(self, lines: Iterable[str], *, copy: bool = False) -> Score:
         """The score of `"".join(lines)`, in fixed memory. Cut the text only at line breaks."""
-        vocabulary, reader = self.parts.vocabulary, self._scorer(copy)
-        cursor = start(reader)
-        bits, size, tokens = 0.0, 1, 0
-        ids = [vocabulary.marks["user"]]
+        scorer, cursor = Scorer(self.engine), start(self.engine)
+        text, bits, size, tokens = bytearray(self.vocabulary.mark_bytes["user"]), 0.0, 1, 0
         for line in itertools.chain(map(checked_text, lines), [None]):
             if line:
-                ids += vocabulary.encode_text(" " * (size == 1) + self._as_scored(line, copy))
-                size += len(line.encode())
-            if line is None or len(ids) > _BATCH:
-                ids += [BOUNDARY] * (line is None)
-                bits += token_bits(reader, cursor, np.array(ids, np.int32)).sum()
-                tokens, ids = tokens + len(ids), []
+                encoded = line.encode()
+                text += b" " * (size == 1) + encoded
+                size += len(encoded)
+            if line is None or len(text) > _BATCH:
+                marked = bytes(text + BOUNDARY_BYTE * (line is None))
+                if copy:
+                    each = token_bits(self.engine, cursor, self.vocabulary.encode_marked(marked))
+                more, count = (each.sum(), len(each)) if copy else scorer.text_bits(marked)
+                bits, tokens, text = bits + more, tokens + count, bytearray()
         return Score.of(bits, size, tokens)
 
     def surprises(
         self, text: str, role: str | None = None, *, copy: bool = False
     ) -> list[tuple[str, float]]:
         """The text in pieces of whole characters, each with its bits."""
-        ids, surprises = self._document_bits(parse(checked_text(text), role), copy)
+        apostrophe = 0 if copy else self.engine.spelling.apostrophe
+        ids = self.vocabulary.encode_all([parse(checked_text(text), role)], apostrophe)
+        surprises = self.bits(ids) if copy else self._scorer().id_bits(ids[1:])
         decoder, pieces, owed, end = codecs.getincrementaldecoder("utf-8")(), [], 0.0, 0
         for at, (token, bits) in enumerate(zip(ids[2:-1], surprises[1:-1], strict=True)):
             owed += float(bits)
-            if length := len(decoder.decode(self.parts.vocabulary.tokens[token][at == 0 :])):
+            if length := len(decoder.decode(self.vocabulary.tokens[token][at == 0 :])):
                 pieces.append((text[end : end + length], owed))
                 owed, end = 0, end + length
         return pieces
 
     def board(self) -> list[list[str]]:
         """Each cell's tokens. Cells are numbered row by row."""
-        board, spelling = self.parts.reader.board, self.parts.vocabulary.spelling
+        board, label = self.engine.board, self.vocabulary.label
         seats = board.tokens.reshape(board.filled.size, -1).tolist()
-        return [[spelling(token) for token in cell if token >= 0] for cell in seats]
+        return [[label(token) for token in cell if token >= 0] for cell in seats]
 
     def encode(self, document: Document | Parsed, role: str | None = None) -> Array:
         """The document's ids, with the marks."""
-        return self.parts.vocabulary.encode_all([parse(document, role)])
+        return self.vocabulary.encode_all([parse(document, role)])
 
     def decode(self, ids: ArrayLike) -> str:
         """The text again, without the marks."""
-        return self.parts.vocabulary.decode(self._checked(ids).tolist())
+        return self.vocabulary.decode(self._checked(ids).tolist())
 
     def bits(self, ids: ArrayLike) -> Array:
         """The surprise of each id after the first."""
-        return token_bits(self.parts.reader, start(self.parts.reader), self._checked(ids))[1:]
+        return token_bits(self.engine, start(self.engine), self._checked(ids))[1:]
 
     def predict(self, ids: ArrayLike, k: int = 1, cells: int | None = None) -> Array:
         """Row i holds the best `k` ids to follow `ids[: i + 1]`, then -1 if fewer were admitted."""
-        return self._predict(ids, whole_number("k", k, 1, len(self.parts.vocabulary)), cells, 0)[0]
+        k, cells = whole_number("k", k, 1, len(self.vocabulary)), cells_to_open(self.engine, cells)
+        return predictions(self.engine, self._checked(ids), cells, k, 0)[0]
 
     def opened(self, ids: ArrayLike, cells: int | None = None) -> Array:
         """Row i holds the cells opened after `ids[: i + 1]`."""
-        return self._predict(ids, 0, cells, self.parts.cells(cells))[1]
+        cells = cells_to_open(self.engine, cells)
+        return predictions(self.engine, self._checked(ids), cells, 0, cells)[1]
 
-    def _scorer(self, copy: bool) -> Reader:
-        return self.parts.reader if copy else self.parts.reader._replace(routes=0)
+    def typist(self) -> Typist:
+        return Typist(self.engine, self.vocabulary)
 
-    def _as_scored(self, text: str, copy: bool) -> str:
-        return text if copy else with_apostrophe(text, self.parts.vocabulary.apostrophe)
+    def _scorer(self) -> Scorer:
+        scorer = self._own.scorer = self._own.scorer or Scorer(self.engine)
+        return scorer
 
-    def _document_bits(self, document: Parsed, copy: bool) -> tuple[Array, Array]:
-        """Its ids, and the surprise of each after the first."""
-        messages = [(role, self._as_scored(text, copy)) for role, text in document.messages]
-        ids = self.parts.vocabulary.encode_all([Parsed(messages, document.is_chat)])
-        reader = self._scorer(copy)
-        return ids, token_bits(reader, start(reader), ids[1:])
-
-    def _predict(self, ids: ArrayLike, k: int, cells: int | None, kept: int) -> tuple[Array, Array]:
-        checked = self._checked(ids)
-        best, opened = (np.full((len(checked), width), -1, np.int32) for width in (k, kept))
-        predict_all(
-            self.parts.reader,
-            start(self.parts.reader),
-            checked,
-            self.parts.cells(cells),
-            best,
-            opened,
-        )
-        return best, opened
+    def _empty_session(self) -> Session:
+        session = self._own.session = self._own.session or self.session()
+        return session
 
     def _checked(self, ids: ArrayLike) -> Array:
         refusal = CubbyError("ids must be a flat sequence of whole numbers")
@@ -176,5 +194,5 @@ class Model:
         if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
             raise refusal
         for extreme in (array.min(), array.max()) if array.size else ():
-            whole_number("a token id", extreme, 0, len(self.parts.vocabulary) - 1)
+            whole_number("a token id", extreme, 0, len(self.vocabulary) - 1)
         return array.astype(np.int32)

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from cubbylm.compiled.jit import Array
-from cubbylm.recall.facts import Fact
+from cubbylm.compiled.arrays import Array
 
 
 class Suggestion(NamedTuple):
@@ -48,11 +47,6 @@ class Token(NamedTuple):
     votes: int
     total: int
     rivals: list[tuple[int, int]]  # the best ids of the step, with their votes
-
-
-class Reply(NamedTuple):
-    text: str
-    fact: Fact | None  # None unless the text was copied from one
 
 
 class Source(NamedTuple):

@@ -1,35 +1,26 @@
 """One conversation with a model."""
 
-import functools
 import itertools
 from collections.abc import Iterator
 
-import numpy as np
-
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.conversation.explaining import explain
-from cubbylm.conversation.generating import Sampler, finish_word, tokens_after
-from cubbylm.conversation.ghosting import ghost_text
-from cubbylm.conversation.offering import offered_words
-from cubbylm.conversation.recalling import Slot, SlotPointer
-from cubbylm.conversation.replying import reply_to
-from cubbylm.conversation.suggesting import CERTAIN, Vetting
-from cubbylm.conversation.transcript import Transcript, Turn
-from cubbylm.conversation.vetting import Vetter
-from cubbylm.corpus.documents import checked_text, role_named, users_name
+from cubbylm.conversation.reading import Reading
+from cubbylm.conversation.replying import Reply, reply_to
+from cubbylm.conversation.transcript import Transcript
+from cubbylm.corpus.documents import ROLES, checked_text, role_named, users_name
 from cubbylm.errors import CubbyError, in_parts, whole_number
-from cubbylm.parts import Parts
-from cubbylm.reader.state import Cursor
-from cubbylm.reader.steps import pushed, start, vote
 from cubbylm.recall.memory import Heard, Memory
-from cubbylm.recall.ranker import WHOLE
-from cubbylm.results import Admitted, Evidence, Ghost, Reply, Suggestion, Token
-from cubbylm.text.apostrophes import in_style_of, with_apostrophe
-from cubbylm.text.drafts import Draft
-from cubbylm.text.vocabulary import MARKS, SPEAKER_MARKS
+from cubbylm.results import Admitted, Evidence, Ghost, Suggestion, Token
+from cubbylm.step.inspecting import admitted_by, all_votes
+from cubbylm.tokens.spelling import MARKS
+from cubbylm.tokens.vocabulary import SPEAKER_MARKS
+from cubbylm.writing.generating import Sampler, finish_word, tokens_after
+from cubbylm.writing.state import CERTAIN, MOST_WORDS
+from cubbylm.writing.typist import Typist, within_reach
 
 CONFIDENCE = 0.8
-MOST_SUGGESTIONS = 100
+MOST_SUGGESTIONS = MOST_WORDS
 MOST_TOKENS = 1_000_000
 _LONGEST_REPLY = 40  # tokens
 
@@ -38,18 +29,13 @@ class Session:
     """A conversation's state. Made by `Model.session`, for one thread at a time."""
 
     def __init__(
-        self, parts: Parts, messages: list[tuple[str, str | None, str]], memory: Memory | None
+        self, typist: Typist, messages: list[tuple[str, str | None, str]], memory: Memory | None
     ) -> None:
         """A message is a role, the name of its speaker if it has one, and a text."""
         if not isinstance(memory, Memory | None):
             raise CubbyError(f"memory must be a cubbylm.Memory, not {type(memory).__name__}")
-        self._parts = parts
-        self._cursor = start(parts.reader)
-        self._turn = "user"
-        self._last_draft: tuple[str, str, Cursor] | None = None
-        self._slots = SlotPointer(memory) if memory else None
-        self._transcript = Transcript()
-        self._vetter = Vetter(parts)
+        self._typist, self._transcript, self._turn = typist, Transcript(), "user"
+        self._reading = Reading(typist, self._transcript, memory) if memory else None
         self._own_reply: str | None = None
         if messages:
             heard = self.memory.tell_all((name or role, text) for role, name, text in messages)
@@ -59,7 +45,7 @@ class Session:
     @property
     def memory(self) -> Memory:
         """The facts of this conversation."""
-        return self._pointer().memory
+        return self._with_facts().slots.memory
 
     def messages(self) -> list[dict[str, str]]:
         """Those added so far, with blanks where a fact was forgotten."""
@@ -78,21 +64,18 @@ class Session:
 
     def suggest(self, draft: str = "", k: int = 3, role: str | None = None) -> list[Suggestion]:
         """Up to `k` whole words for the end of the draft. A final space asks for the next word."""
-        k = whole_number("k", k, 1, MOST_SUGGESTIONS)
-        role = self._speaker(role)
-        cursor, parsed = self._read(draft, role)
-        words = offered_words(self._parts, cursor, parsed, draft, k, self._vetting(role))
-        if slot := self._slot(draft, role):
-            words = slot.mixed(draft, words, k)
-        return [Suggestion(text, at, chance / CERTAIN) for (text, at), chance in words.items()]
+        k, near = whole_number("k", k, 1, MOST_SUGGESTIONS), within_reach(draft)
+        words = (self._catch_up() or self._typist).words(near, self._speaker(role), k)
+        end, make = len(draft), tuple.__new__  # a named tuple's own maker is twice as slow
+        found = zip(*words)  # noqa: B905, as a keyword would slow it
+        return [make(Suggestion, (text, end - back, odds / CERTAIN)) for text, back, odds in found]
 
     def explain(self, draft: str = "", k: int = 3, role: str | None = None) -> Evidence:
         """The suggestions, the cells that were opened for them, and where their votes came from."""
-        role = self._speaker(role)
-        suggestions = self.suggest(draft, k, role)
-        cursor, parsed = self._read(draft, role)
-        texts = [turn.text for turn in self._transcript.turns] + [parsed.settled[1:]]
-        return explain(self._parts, cursor, parsed, suggestions, self._slot(draft, role), texts)
+        suggestions, role = self.suggest(draft, k, role), self._speaker(role)
+        slot = self._reading.slots.find(within_reach(draft), role) if self._reading else None
+        texts = [turn.text for turn in self._transcript.turns]
+        return explain(self._typist, draft, role, suggestions, slot, texts)
 
     def complete(
         self, draft: str = "", role: str | None = None, confidence: float = CONFIDENCE
@@ -105,21 +88,18 @@ class Session:
     ) -> Ghost:
         """What `complete` gives, with its probability."""
         least, role = in_parts("confidence", confidence, 1, CERTAIN), self._speaker(role)
-        cursor, parsed = self._read(draft, role)
-        if recalled := self._recalled(draft, role, max(least, CERTAIN // 2 + 1)):
-            return Ghost(recalled[0], recalled[1] / CERTAIN)
-        text, chance = ghost_text(self._parts, cursor, parsed, least, self._vetting(role))
-        return Ghost(in_style_of(draft, text), chance / CERTAIN)
+        text, chance = (self._catch_up() or self._typist).ghost(within_reach(draft), role, least)
+        return Ghost(text, chance / CERTAIN)
 
     def reply(self, seed: int | None = None, temperature: float = 1) -> Reply:
         """An answer to the last message. It joins the conversation only if you `add` it."""
         self._catch_up()
-        last = self._transcript.last()
+        last, vocabulary = self._transcript.last(), self._typist.vocabulary
+        # With the last message alone, so that the pointer has no earlier reply to copy.
+        alone = Session(Typist(self._typist.engine, vocabulary), [], None)
+        alone._typist.append(vocabulary.encode_message(last.role, last.text))
 
         def write(seed: int | None) -> Iterator[Token]:
-            """With the last message alone, so that the pointer has no earlier reply to copy."""
-            alone = Session(self._parts, [], None)
-            alone._advance(self._parts.vocabulary.encode_message(last.role, last.text))
             return alone.generate("", _LONGEST_REPLY, seed, _after(last.role), 0, temperature)
 
         reply = reply_to(self.memory, last.speaker, last.text, write, seed)
@@ -138,22 +118,23 @@ class Session:
         """The draft's continuation, up to and with the mark that ends it. Greedy without a seed."""
         max_tokens = whole_number("max_tokens", max_tokens, 0, MOST_TOKENS)
         rivals = whole_number("rivals", rivals, 0, MOST_SUGGESTIONS)
-        sampler = Sampler.of(seed, temperature)
-        role = self._speaker(role)
-        cursor, parsed = self._read(draft, role)
-        lead = self._recalled(draft, role, CERTAIN // 2 + 1) or finish_word(
-            self._parts, cursor, parsed, sampler, lambda *_: True
+        sampler, role, draft = (
+            Sampler.of(seed, temperature),
+            self._speaker(role),
+            within_reach(draft),
         )
-        tokens = tokens_after(
-            self._parts, cursor.copy(), parsed, lead[0] if lead else "", sampler, rivals
-        )
+        recalled = reading.recalled(draft, role) if (reading := self._catch_up()) else None
+        lead = recalled[0] if recalled else finish_word(self._typist, draft, role, sampler)
+        tokens = tokens_after(self._typist, draft, role, lead, sampler, rivals)
         return itertools.islice(tokens, max_tokens)
 
     def spell(self, text: str, role: str | None = None, rivals: int = 0) -> list[Token]:
         """The tokens of `text` as the next message, with the votes that each would have."""
         rivals = whole_number("rivals", rivals, 0, MOST_SUGGESTIONS)
-        cursor, empty = self._read("", self._speaker(role))
-        tokens = tokens_after(self._parts, cursor, empty, checked_text(text), rivals=rivals)
+        self._catch_up()
+        tokens = tokens_after(
+            self._typist, "", self._speaker(role), checked_text(text), rivals=rivals
+        )
         spelled, length = [], 0
         while length < len(text):
             spelled.append(next(tokens))
@@ -162,92 +143,44 @@ class Session:
 
     def push(self, token_id: int) -> None:
         """Append one id. The boundary mark starts a new document."""
-        token = whole_number("a token id", token_id, 0, len(self._parts.vocabulary) - 1)
+        token = whole_number("a token id", token_id, 0, len(self._typist.vocabulary) - 1)
         self._transcript.push(token)
-        self._advance([token])
+        self._typist.append([token])
         if token < MARKS:
             self._turn = _after("user" if token == SPEAKER_MARKS["user"] else "assistant")
 
     def votes(self) -> Array:
         """Every id's votes to come next. A token's probability is its share of their sum."""
         self._catch_up()
-        board = self._parts.reader.board
-        vote(self._parts.reader, self._cursor, board.filled.size)
-        return self._cursor.votes[board.seats]
+        return all_votes(self._typist.engine, self._typist.cursor())
 
     def admitted(self, cells: int | None = None) -> Admitted:
         """The cells that the next step opens, their tokens, and the others the pointer admits."""
         self._catch_up()
-        board, cursor = self._parts.reader.board, self._cursor
-        vote(self._parts.reader, cursor, self._parts.cells(cells))
-        opened = cursor.cells[: cursor.step["cell_count"]]
-        opened = opened[board.filled.reshape(-1)[opened] > 0]
-        on_board = np.isin(board.cells(), opened)
-        return Admitted(
-            opened, np.flatnonzero(on_board), np.flatnonzero(cursor.is_admitted(board) & ~on_board)
-        )
+        return admitted_by(self._typist.engine, self._typist.cursor(), cells)
 
-    def _change_model(self, parts: Parts) -> None:
+    def _change_model(self, typist: Typist) -> None:
         """Read the messages again in another model's tokens. The facts stay as they are."""
-        self._parts = self._vetter.parts = parts
-        self._read_again()
-
-    def _read_again(self) -> None:
-        self._cursor = start(self._parts.reader)
-        self._advance(self._transcript.ids(self._parts.vocabulary))
+        reading = self._with_facts()
+        self._typist = reading.typist = typist
+        reading.read_again()
 
     def _append(self, role: str, name: str | None, heard: Heard) -> None:
-        self._pointer().notice(heard.facts)
-        self._vetter.notice(heard.text, heard.facts)
-        self._transcript.turns.append(Turn(role, name or role, heard.text, heard.number, []))
-        self._advance(self._parts.vocabulary.encode_message(role, heard.text))
+        self._with_facts().append(role, name, heard)
         self._turn, self._own_reply = _after(role), None
 
-    def _pointer(self) -> SlotPointer:
-        self._slots = self._slots or SlotPointer(Memory())
-        return self._slots
+    def _with_facts(self) -> Reading:
+        """A memory takes as long to make as many keystrokes, so it waits until it is needed."""
+        self._reading = self._reading or Reading(self._typist, self._transcript, Memory())
+        return self._reading
+
+    def _catch_up(self) -> Reading | None:
+        if self._reading:
+            self._reading.catch_up()
+        return self._reading
 
     def _speaker(self, role: str | None) -> str:
-        return self._turn if role is None else role_named(role)
-
-    def _slot(self, draft: str, role: str) -> Slot | None:
-        return self._slots.find(draft, role) if self._slots else None
-
-    def _recalled(self, draft: str, role: str, least: int) -> tuple[str, int] | None:
-        """The rest of a stored value and its chance, if the gate gives it at least that much."""
-        for space in ("", " "):
-            slot = self._slot(draft + space, role)
-            if slot and (chance := CERTAIN * slot.share // WHOLE) >= least:
-                return space + slot.rest(draft + space), chance
-        return None
-
-    def _vetting(self, role: str) -> Vetting:
-        return functools.partial(self._vetter.allows, self._slots, role)
-
-    def _catch_up(self) -> None:
-        """What the memory has forgotten, the pointer must not copy: read the rest again."""
-        slots = self._slots
-        if slots and slots.is_stale() and self._transcript.refresh(slots.memory.text_of):
-            self._read_again()
-
-    def _advance(self, ids: list[int]) -> None:
-        self._last_draft = None
-        pushed(self._parts.reader, self._cursor, ids)
-
-    def _read(self, text: str, role: str) -> tuple[Cursor, Draft]:
-        """The draft, and a cursor after its settled part. A keystroke reads only what is new."""
-        self._catch_up()
-        vocabulary = self._parts.vocabulary
-        draft = Draft.of(with_apostrophe(checked_text(text), vocabulary.apostrophe))
-        last, self._last_draft = self._last_draft, None
-        if last and last[0] == role and draft.continues(last[1]):
-            cursor, ids, fresh = last[2], [], draft.settled[len(last[1]) :]
-        else:
-            cursor, ids, fresh = self._cursor.copy(), [vocabulary.marks[role]], draft.settled
-        if ids or fresh:
-            pushed(self._parts.reader, cursor, ids + vocabulary.encode_text(fresh))
-        self._last_draft = role, draft.settled, cursor
-        return cursor, draft
+        return self._turn if role is None else role if role in ROLES else role_named(role)
 
 
 def _after(role: str) -> str:

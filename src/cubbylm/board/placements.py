@@ -7,7 +7,7 @@ from cubbylm.board.roots import Shape
 from cubbylm.board.table import Table
 from cubbylm.board.zeta import prime_zeta_table
 from cubbylm.errors import CubbyError
-from cubbylm.text.bigrams import Bigrams
+from cubbylm.tokens.bigrams import Bigrams
 
 TABLES = ("predecessor", "neighbour", "shuffled", "prime-zeta", "random")
 

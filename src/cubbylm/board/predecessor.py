@@ -5,8 +5,9 @@ import numpy as np
 from cubbylm.board.roots import Shape
 from cubbylm.board.table import Table
 from cubbylm.board.zeta import prime_zeta_table
-from cubbylm.compiled.jit import Array, offline
-from cubbylm.text.bigrams import Bigrams
+from cubbylm.compiled.arrays import Array
+from cubbylm.compiled.kernels import offline
+from cubbylm.tokens.bigrams import Bigrams
 
 
 def predecessor_table(bigrams: Bigrams, shape: Shape) -> Table:

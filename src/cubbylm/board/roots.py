@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.errors import CubbyError
+from cubbylm.format.schema import AXES
 
 # The first sixteen address the usual board; the rest extend it.
 ROOTS = np.array([
@@ -26,7 +27,6 @@ ROOTS = np.array([
     ( 0,  0,  0,  0,  0,  0,  2,  2), ( 0,  0,  0,  0,  0,  0,  2, -2),
     ( 0,  0,  0,  0,  0,  0, -2,  2), ( 0,  0,  0,  0,  0,  0, -2, -2),
 ], np.int32)  # fmt: skip
-AXES = 8
 # A short side takes opposite pairs, which lie as far apart as roots can.
 _SIDES = {4: [0, 1, 3, 14], 8: [0, 1, 3, 5, 7, 10, 12, 14], 16: range(16), 32: range(32)}
 

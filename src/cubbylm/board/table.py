@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cubbylm.board.roots import Shape
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.errors import CubbyError
 
 

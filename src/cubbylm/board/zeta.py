@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from cubbylm.board.roots import AXES, ROOTS, Shape
+from cubbylm.board.roots import ROOTS, Shape
 from cubbylm.board.table import Table
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.compiled.primes import first_primes
+from cubbylm.format.schema import AXES
 
 _ZETA_ZEROS = np.array([
     14.134725142, 21.022039639, 25.010857580, 30.424876126,

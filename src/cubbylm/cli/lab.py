@@ -104,14 +104,14 @@ def census(
     from cubbylm.board.placements import TABLES, named_table
     from cubbylm.board.roots import Shape
     from cubbylm.board.zeta import prime_zeta_table
+    from cubbylm.format.files import is_model_file
     from cubbylm.lab.census import Placed, census
     from cubbylm.lab.rows import Rows
-    from cubbylm.tensorfile import is_tensor_file
 
     def experiment(_: Progress) -> "Report":
-        if table not in TABLES and is_tensor_file(Path(table)):
+        if table not in TABLES and is_model_file(Path(table)):
             model = options.open_model(Path(table))
-            ids = model.parts.vocabulary.encode_all(_read(texts[-1], encoding)) if texts else None
+            ids = model.vocabulary.encode_all(_read(texts[-1], encoding)) if texts else None
             dev = None if ids is None else Rows.of(ids, targets is Targets.assistant)
             placed = Placed.of_model(model)
         else:

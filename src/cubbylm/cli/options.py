@@ -75,9 +75,9 @@ def check_output(output: Path, kind: Literal["model", "ranker", "table"]) -> Non
 
 def _holds(path: Path, kind: str) -> bool:
     """By its first bytes, so that a damaged or older one can be replaced."""
-    from cubbylm.tensorfile import is_tensor_file
+    from cubbylm.format.files import is_model_file
 
     if kind == "model":
-        return is_tensor_file(path)
+        return is_model_file(path)
     with path.open("rb") as file:
         return bool(re.match(rb'\{\s*"format":\s*"cubbylm ' + kind.encode(), file.read(64)))

@@ -1,1 +1,1 @@
-"""How kernels are compiled, and the vector registers that they compute with."""
+"""Every use of Numba's and LLVM's internals. `tests/test_compiled.py` holds each to its word."""

@@ -1,6 +1,6 @@
 """Vector registers for kernels: a fixed number of integers, computed on all at once.
 
-Lanes take + - * & | << >> and comparisons, with each other or with a plain integer. They lower to
+Lanes take + - * & | ^ << >> and comparisons, with each other or with a plain integer. They lower to
 LLVM's portable vector operations, so results are the same on every processor.
 """
 
@@ -12,6 +12,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, errors
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from cubbylm.compiled.spans import WORD, SpanType, address, make_span
 
 Lanes: TypeAlias = Any
 _INT32 = ir.IntType(32)
@@ -61,14 +63,16 @@ def _suffix(vector: Any) -> str:
     return f"v{vector.count}i{vector.element.width}"
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, span: Any) -> Any:
-    """Where `array[at]` is, for a call that begins (array, at) and touches `span` elements."""
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    at = context.cast(builder, values[1], signature.args[1], types.intp)
-    if context.enable_boundscheck:
-        starts = builder.add(builder.sub(array.nitems, span), at.type(1))
-        cgutils.do_boundscheck(context, builder, at, starts)
-    return builder.gep(array.data, [at])
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, count: Any) -> Any:
+    """Of `count` items of a span, or of one of Numba's arrays."""
+    if not isinstance(kind, SpanType):
+        array = context.make_array(kind)(context, builder, array)
+        array = make_span(builder, builder.bitcast(array.data, cgutils.voidptr_t), array.nitems)
+    return address(context, builder, SpanType(_item(kind)), array, at, count)
+
+
+def _item(array: Any) -> Any:
+    return array.item if isinstance(array, SpanType) else array.dtype
 
 
 def _constant(size: Any) -> int:
@@ -79,51 +83,51 @@ def _constant(size: Any) -> int:
 
 def _stored(array: Any, size: int) -> tuple[Any, _LanesType]:
     """The vector as an array holds it, and as a register does: 32 bits a lane at least."""
-    width = array.dtype.bitwidth
+    width = _item(array).bitwidth
     return ir.VectorType(ir.IntType(width), size), _LanesType(size, max(width, 32))
 
 
 @intrinsic(prefer_literal=True)
-def load(_: Any, array: Any, at: Any, size: Any) -> Any:
+def load(_: Any, array: Any, _at: Any, size: Any) -> Any:
     """`array.flat[at : at + size]`, for a constant size."""
     stored, lanes = _stored(array, _constant(size))
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        start = _address(context, builder, signature, values, cgutils.intp_t(lanes.size))
+    def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        start = _address(context, builder, array, values[0], values[1], WORD(lanes.size))
         vector = builder.load(builder.bitcast(start, stored.as_pointer()), align=1)
-        return _resize(builder, vector, lanes.vector, array.dtype.signed)
+        return _resize(builder, vector, lanes.vector, _item(array).signed)
 
-    return lanes(array, at, size), lower
+    return lanes(array, types.int64, size), lower
 
 
 @intrinsic
-def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+def store(_: Any, array: Any, _at: Any, lanes: Any) -> Any:
     """Write the lanes from `array.flat[at]` on."""
     stored = _stored(array, lanes.size)[0]
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        start = _address(context, builder, signature, values, cgutils.intp_t(lanes.size))
+    def lower(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        start = _address(context, builder, array, values[0], values[1], WORD(lanes.size))
         vector = _resize(builder, values[2], stored)
         builder.store(vector, builder.bitcast(start, stored.as_pointer()), align=1)
 
-    return types.void(array, at, lanes), lower
+    return types.void(array, types.int64, lanes), lower
 
 
 @intrinsic
-def spread(_: Any, array: Any, at: Any, mask: Any) -> Any:
+def spread(_: Any, array: Any, _at: Any, mask: Any) -> Any:
     """Deal `array.flat[at:]` in order to those of 16 lanes whose bit is set; zero the rest."""
     stored, lanes = _stored(array, 16)
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         short = _resize(builder, values[2], ir.IntType(16))
-        span = builder.zext(builder.ctpop(short), cgutils.intp_t)
-        start = _address(context, builder, signature, values, span)
+        count = builder.zext(builder.ctpop(short), WORD)
+        start = _address(context, builder, array, values[0], values[1], count)
         chosen = builder.bitcast(short, _LanesType(16, 1).vector)
         name = f"llvm.masked.expandload.{_suffix(stored)}"
         vector = _call(builder, name, stored, start, chosen, stored(None))
-        return _resize(builder, vector, lanes.vector, array.dtype.signed)
+        return _resize(builder, vector, lanes.vector, _item(array).signed)
 
-    return lanes(array, at, mask), lower
+    return lanes(array, types.int64, mask), lower
 
 
 @intrinsic
@@ -132,15 +136,13 @@ def gather(_: Any, array: Any, places: Any) -> Any:
     stored, lanes = _stored(array, places.size)
 
     def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        source = context.make_array(array)(context, builder, values[0])
         vector = stored(ir.Undefined)
         for lane in map(_INT32, range(places.size)):
-            at = _resize(builder, builder.extract_element(values[1], lane), cgutils.intp_t)
-            if context.enable_boundscheck:
-                cgutils.do_boundscheck(context, builder, at, source.nitems)
-            element = builder.load(builder.gep(source.data, [at]))
+            at = _resize(builder, builder.extract_element(values[1], lane), WORD)
+            place = _address(context, builder, array, values[0], at, WORD(1))
+            element = builder.load(builder.bitcast(place, stored.element.as_pointer()))
             vector = builder.insert_element(vector, element, lane)
-        return _resize(builder, vector, lanes.vector, array.dtype.signed)
+        return _resize(builder, vector, lanes.vector, _item(array).signed)
 
     return lanes(array, places), lower
 
@@ -150,8 +152,8 @@ def prefetch(_: Any, array: Any, _at: Any) -> Any:
     """Start fetching `array.flat[at]` into the cache. Harmless out of bounds."""
 
     def lower(context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        data = context.make_array(array)(context, builder, values[0]).data
-        start = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        data = _address(context, builder, array, values[0], WORD(0), WORD(0))
+        start = builder.gep(data, [builder.mul(values[1], WORD(_item(array).bitwidth // 8))])
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), start, _INT32(0), _INT32(3), _INT32(1))
 
     return types.void(array, types.intp), lower
@@ -169,6 +171,17 @@ def wide(_: Any, lanes: Any) -> Any:
     """The same values in 64 bits each."""
     result = _LanesType(lanes.size, 64)
     return result(lanes), lambda _, builder, __, values: _resize(builder, values[0], result.vector)
+
+
+@intrinsic(prefer_literal=True)
+def repeated(_: Any, _number: Any, size: Any) -> Any:
+    """The number in every lane, as 32 bits."""
+    lanes = _LanesType(_constant(size), 32)
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return _broadcast(builder, values[0], types.int64, lanes.vector)
+
+    return lanes(types.int64, size), lower
 
 
 @intrinsic
@@ -191,6 +204,17 @@ def bits(_: Any, chosen: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(chosen.size)), ir.IntType(64))
 
     return types.int64(chosen), lower
+
+
+@intrinsic(prefer_literal=True)
+def chosen_by(_: Any, _number: Any, size: Any) -> Any:
+    """An integer as a comparison: lane i is bit i."""
+    lanes = _LanesType(_constant(size), 1)
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.bitcast(_resize(builder, values[0], ir.IntType(lanes.size)), lanes.vector)
+
+    return lanes(types.int64, size), lower
 
 
 def _reduction(name: str) -> Any:
@@ -244,7 +268,8 @@ def _define(operation: Any, instruction: str) -> None:
 for _operation, _instruction in {
     operator.add: "add", operator.iadd: "add", operator.sub: "sub", operator.mul: "mul",
     operator.and_: "and_", operator.iand: "and_", operator.or_: "or_", operator.ior: "or_",
-    operator.lshift: "shl", operator.rshift: "ashr", operator.eq: "==", operator.ne: "!=",
+    operator.lshift: "shl", operator.rshift: "ashr", operator.xor: "xor",
+    operator.eq: "==", operator.ne: "!=",
     operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">=",
 }.items():  # fmt: skip
     _define(_operation, _instruction)

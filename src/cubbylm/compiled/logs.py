@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array, offline
+from cubbylm.compiled.arrays import Array
+from cubbylm.compiled.kernels import offline
 from cubbylm.compiled.lanes import bit_length
 
 LOG_BITS = 24

@@ -1,7 +1,9 @@
 """Fractional powers in fixed point, by multiplying and taking square roots."""
 
-from cubbylm.compiled.jit import Array, inlined, kernel
+from cubbylm.compiled.arrays import I64
+from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.lanes import bit_length
+from cubbylm.compiled.parts import called, inlined
 
 FIRST_POWER = 16
 """Exponents are in 16ths."""
@@ -17,7 +19,7 @@ def _square_root(number: int) -> int:
     return root
 
 
-@inlined
+@called
 def raised(votes: int, top: int, exponent: int) -> int:
     """A number in proportion to votes ** exponent, among votes up to `top`, itself below 2**38."""
     if exponent == FIRST_POWER:
@@ -38,7 +40,7 @@ def raised(votes: int, top: int, exponent: int) -> int:
 
 
 @kernel
-def raise_all(descending: Array, exponent: int) -> None:
+def raise_all(descending: I64, exponent: int) -> None:
     top = descending[0]
     for at in range(len(descending)):
         descending[at] = raised(descending[at], top, exponent)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 
 
 def first_primes(count: int) -> Array:

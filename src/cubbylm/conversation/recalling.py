@@ -1,15 +1,15 @@
 """The slot pointer: when a draft names a stored fact's slot, its value joins the mixture."""
 
-import itertools
 import re
 from typing import NamedTuple
 
-from cubbylm.conversation.suggesting import CERTAIN, Chances, best_words
 from cubbylm.recall.english.questions import blanks_in
 from cubbylm.recall.facts import Fact
 from cubbylm.recall.forgetting import mentions
 from cubbylm.recall.memory import Memory
 from cubbylm.recall.ranker import ENOUGH, WHOLE
+from cubbylm.writing.state import CERTAIN
+from cubbylm.writing.typist import Words
 
 _REACH = 100  # characters; a value that began further back is not followed
 _CONTEXT = 300
@@ -26,16 +26,23 @@ class Slot(NamedTuple):
         return self.fact.value[len(draft) - self.start :]
 
     def word(self, draft: str) -> tuple[str, int]:
-        """The word of the value that is being typed, and where it starts in the draft."""
+        """The word of the value that is being typed, and how many characters it replaces."""
         at = self.fact.value.rfind(" ", 0, len(draft) - self.start) + 1
         word = _NEXT_WORD.search(self.fact.value, at)
-        return word[0] if word else "", self.start + at
+        return word[0] if word else "", len(draft) - self.start - at
 
-    def mixed(self, draft: str, words: Chances, count: int) -> Chances:
-        mixture = {word: chance * (WHOLE - self.share) // WHOLE for word, chance in words.items()}
-        word = self.word(draft)
-        mixture[word] = mixture.get(word, 0) + CERTAIN * self.share // WHOLE
-        return best_words(mixture, count)
+    def mixed(self, draft: str, words: Words, count: int) -> Words:
+        rest, own = WHOLE - self.share, self.word(draft)
+        mixture = {
+            (text, covers): odds * rest // WHOLE for text, covers, odds in zip(*words, strict=False)
+        }
+        mixture[own] = mixture.get(own, 0) + CERTAIN * self.share // WHOLE
+        best = sorted(mixture, key=lambda word: -mixture[word])[:count]
+        return (
+            [text for text, _ in best],
+            [covers for _, covers in best],
+            [mixture[word] for word in best],
+        )
 
 
 class SlotPointer:
@@ -68,16 +75,16 @@ class SlotPointer:
 
     def find(self, draft: str, role: str) -> Slot | None:
         """The fact whose value the draft has reached, or is part of the way through."""
-        for slot in itertools.chain(*self.blanks(draft, role).values()):
-            typed = draft[slot.start :].lower()
-            if slot.fact.value.lower().startswith(typed) and slot.rest(draft):
-                return slot
+        for start, slots in self.blanks(draft, role).items():
+            for slot in slots:
+                if slot.fact.value.lower().startswith(draft[start:].lower()) and slot.rest(draft):
+                    return slot
         return None
 
     def blanks(self, draft: str, role: str) -> dict[int, list[Slot]]:
         """The draft's last places where a value could start, latest first, and what fits there."""
         whole_words = draft[: draft.rfind(" ") + 1]
-        if not self._last or self._last[:2] != (whole_words, role):
+        if not self._last or self._last[0] != whole_words or self._last[1] != role:
             self._last = whole_words, role, self._blanks(whole_words, role)
         return self._last[2]
 

@@ -1,21 +1,28 @@
 """Answer a message, and claim nothing that is not known."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from cubbylm.conversation.suggesting import CERTAIN
 from cubbylm.recall.english import intents
+from cubbylm.recall.facts import Fact
 from cubbylm.recall.memory import Memory
-from cubbylm.results import Reply, Token
+from cubbylm.results import Token
+from cubbylm.writing.state import CERTAIN
 
 _ATTEMPTS = 24
 _PLAUSIBLE = CERTAIN >> 10
 _STOPS = tuple(".!?。！？\n")
 
-Writer = Callable[[int | None], Iterator[Token]]
+Speaker = Callable[[int | None], Iterator[Token]]
 """The model's own next message, for a seed."""
 
 
-def reply_to(memory: Memory, speaker: str, message: str, write: Writer, seed: int | None) -> Reply:
+class Reply(NamedTuple):
+    text: str
+    fact: Fact | None  # None unless the text was copied from one
+
+
+def reply_to(memory: Memory, speaker: str, message: str, write: Speaker, seed: int | None) -> Reply:
     if intents.is_small_talk(message):
         return Reply(_small_talk(write, seed), None)
     if intents.asks_to_act(message):
@@ -26,7 +33,7 @@ def reply_to(memory: Memory, speaker: str, message: str, write: Writer, seed: in
     return Reply(fact.value if fact else intents.DO_NOT_KNOW, fact)
 
 
-def _small_talk(write: Writer, seed: int | None) -> str:
+def _small_talk(write: Speaker, seed: int | None) -> str:
     """The first attempt that is plausible as a whole, or else the likeliest."""
     chances = {}
     for attempt in range(_ATTEMPTS):

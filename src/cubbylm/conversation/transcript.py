@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from cubbylm.errors import CubbyError
-from cubbylm.text.vocabulary import Vocabulary
+from cubbylm.tokens.vocabulary import Vocabulary
 
 
 class Turn(NamedTuple):

@@ -1,50 +1,45 @@
-"""What must not be offered, however many votes it has."""
+"""What the facts forbid to offer: a replaced value, and another slot's value."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 
 from cubbylm.conversation.recalling import SlotPointer
-from cubbylm.conversation.suggesting import CERTAIN
-from cubbylm.parts import Parts
 from cubbylm.recall.english.words import CONTENT, fold, read_words
 from cubbylm.recall.facts import Fact
-from cubbylm.text.words import WORD
+from cubbylm.tokens.words import WORD
 
-_DIGIT = re.compile(r"\d")
-_WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 _LAST_CLAUSE = re.compile(r"(?s)(?:.*(?:[.!?,;]\s|\n|\s(?:and|but|so|that)\s))?(.*)")
-_PLAUSIBLE = CERTAIN // 16
 _LONGEST_NAME = 3  # words; of a longer value, only the names and numbers tell it apart
 _CONTEXT = 200  # characters
 
 
 class Vetter:
-    """Refuses a replaced value, another slot's value, and a guess at a number."""
-
-    def __init__(self, parts: Parts) -> None:
-        self.parts = parts
-        self._numbers: set[str] = set()  # the conversation's words that have a digit
+    def __init__(self, slots: SlotPointer) -> None:
+        self._slots = slots
         self._holders: dict[str, list[Fact]] = defaultdict(list)  # by each word of their values
 
-    def notice(self, message: str, facts: list[Fact]) -> None:
-        self._numbers.update(*map(WORD.findall, _WITH_DIGIT.findall(message)))
+    def notice(self, facts: list[Fact]) -> None:
         for fact in facts:
             for word in _telling_words(fact):
                 self._holders[word].append(fact)
 
-    def allows(
-        self, slots: SlotPointer | None, role: str, before: str, word: str, chance: int
-    ) -> bool:
-        word = word.lstrip()
-        if (
-            not word.isalpha()
-            and _DIGIT.search(word)
-            and not self._is_written(before, word, chance)
-        ):
-            return False
-        if not (slots and (holders := self._holders.get(fold(word[:_CONTEXT])))):
-            return True
+    def minds(self, words: Iterable[str]) -> bool:
+        """Whether any is a word of a value, as few are."""
+        return not self._holders.keys().isdisjoint(map(_folded, words))
+
+    def refusals(self, role: str, text: str, words: Iterable[tuple[str, int]]) -> bytes:
+        """A line for each word that may not stand at its offset in the text."""
+        refused = b""
+        for word, at in words:
+            holders = self._holders.get(_folded(word))
+            if holders and not self._allows(role, text[:at], holders):
+                refused += word.lstrip().encode() + b"\n"
+        return refused
+
+    def _allows(self, role: str, before: str, holders: list[Fact]) -> bool:
+        slots = self._slots
         lapsed = slots.lapsed()
         # A read-back of a replaced value does not keep it alive, but its teller's own word does.
         tellers = {fact.speaker for fact in holders if fact.id in lapsed}
@@ -55,11 +50,10 @@ class Vetter:
         ]
         return bool(standing) and not _fills_another_slot(slots, role, before, standing)
 
-    def _is_written(self, before: str, number: str, chance: int) -> bool:
-        """Here; or in the training text, if it is more than one guess among many."""
-        if number in self._numbers or (chance >= _PLAUSIBLE and self.parts.knows(number)):
-            return True
-        return number in before and number in WORD.findall(before)
+
+@functools.lru_cache(4096)
+def _folded(word: str) -> str:
+    return fold(word.lstrip())
 
 
 def _telling_words(fact: Fact) -> set[str]:

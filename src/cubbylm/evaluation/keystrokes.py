@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from cubbylm.corpus.documents import ROLES, Parsed
 from cubbylm.model import Model
 from cubbylm.session import Session
-from cubbylm.text.words import WORD
+from cubbylm.tokens.words import WORD
 
 SHOWN = 3
 SAMPLE = 100_000  # characters

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cubbylm.board.admission import cells_of
 from cubbylm.corpus.documents import Parsed
 from cubbylm.errors import CubbyError
 from cubbylm.evaluation.ghosts import ghost_figures
@@ -18,11 +19,11 @@ def next_token(
     size = sum(each.size for each in documents)
     if not size:
         raise CubbyError("there is no text to evaluate on")
-    ids = model.parts.vocabulary.encode_all(documents)
+    ids = model.vocabulary.encode_all(documents)
     before, targets = ids[:-1], ids[1:]
     hits = model.predict(before, 3, cells) == targets[:, None]
-    reached = model.opened(before, cells) == model.parts.reader.board.cells()[targets, None]
-    successors, commonest = model.parts.controls
+    reached = model.opened(before, cells) == cells_of(model.engine.board)[targets, None]
+    successors, commonest = model.engine.controls.successors, model.engine.controls.commonest
     return {
         "tokens": len(targets),
         "bits_per_byte": float(model.bits(ids).sum() / size),

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cubbylm.atomic import replace_file
+from cubbylm.board.admission import cells_of
 from cubbylm.board.roots import ROOTS, Shape
 from cubbylm.board.table import Table
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.jsonfile import json_value
 from cubbylm.errors import CubbyError
 from cubbylm.lab.report import Report, board_figure
@@ -31,10 +32,9 @@ class Placed(NamedTuple):
 
     @classmethod
     def of_model(cls, model: Model) -> "Placed":
-        board = model.parts.reader.board
-        rows, columns = board.filled.shape
-        shape = Shape(rows, columns, int(board.filled.max()))
-        return cls.of(Table.of_cells(shape, board.cells().astype(np.int64)))
+        board = model.engine.board
+        shape = Shape(board.rows, board.columns, int(board.filled.max()))
+        return cls.of(Table.of_cells(shape, cells_of(board).astype(np.int64)))
 
     def digest(self) -> str:
         return digest(ROOTS[self.roots])

@@ -106,7 +106,7 @@ def _tabulate(report: Report, study: Study) -> None:
     ]
 
     def spelled(token: int) -> str:
-        return repr(study.vocabulary.spelling(token))
+        return repr(study.vocabulary.label(token))
 
     moves = [(label, move) for label, run in runs.items() for move in run["relation"]["moves"]]
     report.tables["Relation's worst moves"] = [

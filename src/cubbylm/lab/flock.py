@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.board.roots import AXES
-from cubbylm.compiled.jit import Array, inlined, offline
+from cubbylm.compiled.arrays import Array
+from cubbylm.compiled.kernels import offline
+from cubbylm.compiled.parts import inlined
+from cubbylm.format.schema import AXES
 from cubbylm.lab.geometry import SIDE, Geometry, snap
 from cubbylm.lab.rows import WINDOW, Rows
 

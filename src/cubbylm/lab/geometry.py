@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.board.roots import AXES, ROOTS, Shape
-from cubbylm.compiled.jit import Array, inlined, offline
+from cubbylm.board.roots import ROOTS, Shape
+from cubbylm.compiled.arrays import Array
+from cubbylm.compiled.kernels import offline
 from cubbylm.compiled.lanes import least, load, numbered, where
+from cubbylm.compiled.parts import inlined
+from cubbylm.format.schema import AXES
 
 SIDE = 16
 # The products of two octonion left multiplications, as the images of roots 0 to 15.

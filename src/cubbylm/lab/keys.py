@@ -9,13 +9,13 @@ import itertools
 import math
 from typing import NamedTuple
 
-from cubbylm.compiled.jit import Array, Record, kernel
+from cubbylm.compiled.arrays import U16
+from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.primes import first_primes
 from cubbylm.model import Model
 from cubbylm.pointer.registry import NAT
-from cubbylm.pointer.routes import nlet_score, shared_atoms
-from cubbylm.pointer.window import KEY, WINDOW
-from cubbylm.reader.steps import pushed, start
+from cubbylm.pointer.routes import KEY, match_length, nlet_score, shared_atoms
+from cubbylm.pointer.window import WINDOW, Window
 from cubbylm.recall import answering
 from cubbylm.recall.english.questions import Question
 from cubbylm.recall.evidence import Admitted
@@ -23,6 +23,7 @@ from cubbylm.recall.facts import Answer, Fact
 from cubbylm.recall.memory import Memory
 from cubbylm.recall.rows import Row
 from cubbylm.recall.store import CURRENT, Entry
+from cubbylm.step.cursor import pushed, start
 
 _LONGEST_REPLY = 24  # tokens
 
@@ -43,14 +44,14 @@ class Source(NamedTuple):
 
 
 @kernel
-def _scores(trail: Record, logs: Array, distance: int) -> tuple[int, int, int]:
-    log_gcd, identity = shared_atoms(trail, logs, distance)
-    return log_gcd, identity, nlet_score(trail, logs, distance)[0]
+def _scores(window: Window, logs: U16, distance: int) -> tuple[int, int, int]:
+    log_gcd, identity = shared_atoms(window, logs, distance)
+    return log_gcd, identity, nlet_score(window, min(match_length(window, distance), KEY))
 
 
 def sources(model: Model, row: Row, memory: Memory) -> list[Source]:
     """The latest first. The question ends in "is", so that it repeats a statement's frame."""
-    vocabulary, reader = model.parts.vocabulary, model.parts.reader
+    vocabulary, engine = model.vocabulary, model.engine
     role, question = row.messages[-1]
     messages = [*row.messages[:-1], (role, question.rstrip("?.! ") + " is")]
     encoded = [vocabulary.encode_message(*message) for message in messages]
@@ -59,8 +60,8 @@ def sources(model: Model, row: Row, memory: Memory) -> list[Source]:
     for fact in memory.facts(past=True):
         lead = vocabulary.encode_message(fact.speaker, fact.source[: fact.span[0]].rstrip())
         places.append((fact, starts[fact.message - 1] + len(lead)))
-    trail = pushed(reader, start(reader), ids).window.trail
-    atoms, primes = reader.registry.atoms, first_primes(len(reader.registry.logs))
+    window = pushed(engine, start(engine), ids).document.window
+    atoms, primes = engine.registry.atoms, first_primes(len(engine.registry.logs))
 
     def key(end: int) -> int:
         before = [0, *ids[:end]][-KEY:]
@@ -69,7 +70,7 @@ def sources(model: Model, row: Row, memory: Memory) -> list[Source]:
     return [
         Source(
             fact,
-            *_scores(trail, reader.registry.logs, len(ids) - end),
+            *_scores(window, engine.registry.logs, len(ids) - end),
             NAT * math.log(math.gcd(key(end), key(len(ids)))),
         )
         for fact, end in reversed(places)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cubbylm.atomic import replace_file
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.errors import CubbyError
 from cubbylm.lab.flock import (
     ALL_BLOCKS,
@@ -25,7 +25,7 @@ from cubbylm.lab.geometry import GENERATORS, SIDE, Geometry
 from cubbylm.lab.outcomes import outcomes, read_all
 from cubbylm.lab.preflight import COPY_GATE
 from cubbylm.lab.rows import Rows
-from cubbylm.text.vocabulary import BOUNDARY
+from cubbylm.tokens.spelling import BOUNDARY
 from cubbylm.training.guard import ANCHOR_ROWS, Guard
 
 BATCH = INTERVAL = 64

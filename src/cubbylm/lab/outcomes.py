@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array, inlined, offline
+from cubbylm.compiled.arrays import Array
+from cubbylm.compiled.kernels import offline
+from cubbylm.compiled.parts import inlined
 from cubbylm.lab.flock import ALL_BLOCKS, ANY_TOKEN, BLOCKS, Flock, read_rows
 from cubbylm.lab.geometry import SIDE, Geometry
 from cubbylm.lab.rows import Rows

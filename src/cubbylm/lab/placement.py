@@ -65,7 +65,7 @@ def placement(
 
 def _step_times(models: dict[str, Model], dev: list[Parsed]) -> dict[str, float]:
     """The models take turns, and each keeps its best."""
-    ids = {name: model.parts.vocabulary.encode_all(dev)[:_TIMED] for name, model in models.items()}
+    ids = {name: model.vocabulary.encode_all(dev)[:_TIMED] for name, model in models.items()}
     best = dict.fromkeys(models, float("inf"))
     for name in [*models] * _ROUNDS:
         began = time.perf_counter()
@@ -80,7 +80,7 @@ def _draw(report: Report, models: dict[str, Model], dev: list[Parsed]) -> None:
         name: {k: next_token(model, sample, k)["reach"] for k in _KS}
         for name, model in models.items()
     }
-    ids = default.parts.vocabulary.encode_all(sample)
+    ids = default.vocabulary.encode_all(sample)
     opened = default.opened(ids[: len(ids) // 2 + 1])[-1]
     hits = Placed.of_model(default).per_cell(ids)
     report.figures += [

@@ -69,7 +69,7 @@ def pointer(
                 progress(f"Seed {seed}: {part}% recall dialogues")
                 mixed = model if part == _MATCHED_SHARE else train(_mixed(text, part, seed), seed)
                 replying[f"{part}% in training"] = mixed
-                total = mixed.bits(mixed.parts.vocabulary.encode_all(dev)).sum()
+                total = mixed.bits(mixed.vocabulary.encode_all(dev)).sum()
                 bits[part].append(float(total) / sum(each.size for each in dev))
         for row in rows:
             with row.told() as memory:
@@ -128,7 +128,7 @@ def _marked(model: Model, row: Row, pointed: Pointed) -> Iterator[tuple[str, boo
     if row.answer is None:
         yield "abstained", "abstained" in found
         return
-    vocabulary = model.parts.vocabulary
+    vocabulary = model.vocabulary
     first = vocabulary.decode(vocabulary.encode_message("user", value)[:2])
     yield "hit", bool(value) and (value in row.answer or row.answer in value)
     yield "reachable", any(map(row.is_right, pointed.admitted))

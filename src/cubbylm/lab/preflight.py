@@ -7,7 +7,7 @@ import numpy as np
 
 from cubbylm.board.placements import named_table
 from cubbylm.board.roots import Shape
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.lab.census import Placed, count
 from cubbylm.lab.flock import Flock
 from cubbylm.lab.geometry import geometry

@@ -15,7 +15,7 @@ from matplotlib.patches import Rectangle
 
 from cubbylm import __version__
 from cubbylm.atomic import replace_file
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 
 Table = list[Any]
 """The first row is the header."""

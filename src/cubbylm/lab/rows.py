@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import Parsed
 from cubbylm.errors import CubbyError
-from cubbylm.text.bigrams import Bigrams
-from cubbylm.text.vocabulary import BOUNDARY, MARKS, SPEAKER_MARKS, Vocabulary
+from cubbylm.tokens.bigrams import Bigrams
+from cubbylm.tokens.spelling import BOUNDARY, MARKS
+from cubbylm.tokens.vocabulary import SPEAKER_MARKS, Vocabulary
 from cubbylm.training.budget import most_text
 from cubbylm.training.corpus import Corpus
+from cubbylm.training.preparing import FIXED_LIST
 from cubbylm.training.settings import Settings, in_bytes
-from cubbylm.training.trainer import FIXED_LIST
 
 WINDOW = 192
 

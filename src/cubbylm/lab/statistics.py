@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 
 _LEAST_GAIN = 24  # rows
 _Z = 1.96

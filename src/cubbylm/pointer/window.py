@@ -1,107 +1,106 @@
-"""The pointer's memory of the current document. A token enters, or is taken back, in fixed time."""
+"""The pointer's memory of a text. A token enters, or is taken back, in fixed time."""
 
-from typing import NamedTuple
+from cubbylm.compiled.arrays import I32, U16
+from cubbylm.compiled.parts import called, inlined
+from cubbylm.compiled.structs import Struct, reserved
+from cubbylm.format.schema import Registry
 
-import numpy as np
-
-from cubbylm.compiled.jit import Array, Record, inlined, record_of
-from cubbylm.text.traits import CLASSES
-
-RING = 4096
 WINDOW = 4000
-"""How far back a source may lie. The rest of the ring lets tokens be taken back."""
-KEY = 6
-"""A key is made of this many tokens."""
-TOPICS = 32
-_PAIRS = 2048
-# A token votes 21 at first. Its vote decays in steps, so only four old tokens change at a time.
-_AGES, _DECAY, _FRESH = (32, 128, 512, WINDOW), (12, 6, 2, 1), 21
-
-TRAIL = np.dtype([
-    ("position", np.int64),  # of the last token; a document starts at RING
-    ("recent_total", np.int64),
-    ("topic_count", np.int64),
-    ("latest_pair", np.int64, _PAIRS),
-    ("topics", np.uint32, TOPICS),  # the latest rare word starts, as seat x CLASSES + class
-    # The rest is by position in the ring.
-    ("tokens", np.uint16, RING),
-    ("atoms", np.uint16, RING),
-    ("atom_gaps", np.int16, RING),  # postings: how far back this atom last stood
-    ("pair_gaps", np.int16, RING),  # the same for this atom together with the one before
-    ("evicted", np.int32, RING),  # the topic that this token replaced, or -1
-], align=True)  # fmt: skip
+"""How far back a source may lie."""
+LONGEST_MATCH = 32
+FIRST = LONGEST_MATCH
+"""The position of a text's first token. Before it stands atom 0, so a match may read back."""
+CHAINS = 3
+"""Postings link each position to the last that ends in the same 1, 2 and 4 atoms."""
+_HASH_BITS = 11
+_SLIDE = 8192
 
 
-class Window(NamedTuple):
-    trail: Record
-    latest: Array  # by atom: its last position
-    recent: Array  # by seat: the votes of the row of recent tokens
-
-    @classmethod
-    def empty(cls, atoms: int, seats: int) -> "Window":
-        return cls(record_of(TRAIL), np.zeros(atoms, np.int64), np.zeros(seats, np.int32))
+class Window(Struct):
+    position: int  # of the last token
+    latest: I32  # each chain's last position: by hash for the longer two, and then by atom
+    # The rest is by position.
+    tokens: I32
+    atoms: U16
+    log_sums: I32  # of ln p up to here; it wraps, but differences hold
+    gaps: I32  # (position, chain): how far back the chain's last posting lies
 
 
 @inlined
-def clear(window: Window) -> None:
-    trail = window.trail
-    trail.position = RING - 1
-    trail.recent_total = trail.topic_count = 0
-    trail.latest_pair[:] = 0
-    trail.topics[:] = 0
-    trail.atoms[RING - KEY :] = 0
-    window.latest[:] = 0
-    window.recent[:] = 0
+def reserve_window(head: Struct, window: Window, registry: Registry, kept: int) -> None:
+    """Room for at least the last `kept` tokens."""
+    room = FIRST + kept + _SLIDE
+    window.latest = reserved(head, window.latest, (2 << _HASH_BITS) + len(registry.logs))
+    window.tokens = reserved(head, window.tokens, room)
+    window.atoms = reserved(head, window.atoms, room)
+    window.log_sums = reserved(head, window.log_sums, room)
+    window.gaps = reserved(head, window.gaps, CHAINS * room)
 
 
 @inlined
-def _pair_slot(trail: Record) -> int:
-    atom, before = trail.atoms[trail.position % RING], trail.atoms[(trail.position - 1) % RING]
-    return (atom * 40_503 + before * 9_973) % _PAIRS
+def clear_window(window: Window) -> None:
+    window.position = FIRST - 1
+    window.latest[:] = window.atoms[:FIRST] = window.log_sums[:FIRST] = 0
+
+
+@called
+def copy_window(source: Window, start: int, copy: Window) -> None:
+    """Its positions from `start` on become those from 0 on. The two may be the same."""
+    end = source.position + 1 - start
+    copy.tokens[:end] = source.tokens[start:]
+    copy.atoms[:end] = source.atoms[start:]
+    copy.log_sums[:end] = source.log_sums[start:]
+    copy.gaps[: CHAINS * end] = source.gaps[CHAINS * start :]
+    for at in range(len(copy.latest)):
+        copy.latest[at] = max(source.latest[at] - start, 0)
+    copy.position = end - 1
 
 
 @inlined
-def _age(window: Window, seats: Array, sign: int) -> None:
-    trail = window.trail
-    window.recent[seats[trail.tokens[trail.position % RING]]] += sign * _FRESH
-    trail.recent_total += sign * _FRESH
-    for step in range(len(_AGES)):
-        old = trail.position - _AGES[step]
-        if old >= RING:
-            window.recent[seats[trail.tokens[old % RING]]] -= sign * _DECAY[step]
-            trail.recent_total -= sign * _DECAY[step]
+def last_position(window: Window, atom: int) -> int:
+    """Below FIRST if it has none."""
+    return window.latest[(2 << _HASH_BITS) + atom]
 
 
 @inlined
-def enter(window: Window, seats: Array, token: int, atom: int, topic_class: int) -> None:
-    """Append a token. `topic_class` is its class if it starts a rare word, and otherwise 0."""
-    trail = window.trail
-    trail.position += 1
-    at = trail.position % RING
-    trail.tokens[at], trail.atoms[at] = token, atom
-    trail.atom_gaps[at] = min(trail.position - window.latest[atom], RING)
-    window.latest[atom] = trail.position
-    pair = _pair_slot(trail)
-    trail.pair_gaps[at] = min(trail.position - trail.latest_pair[pair], RING)
-    trail.latest_pair[pair] = trail.position
-    _age(window, seats, 1)
-
-    trail.evicted[at] = -1
-    if topic_class:
-        trail.evicted[at] = trail.topics[trail.topic_count % TOPICS]
-        trail.topics[trail.topic_count % TOPICS] = seats[token] * CLASSES + topic_class
-        trail.topic_count += 1
+def horizon(window: Window) -> int:
+    """The furthest distance at which a source may lie."""
+    return min(WINDOW, window.position - FIRST)
 
 
 @inlined
-def leave(window: Window, seats: Array) -> None:
-    """Undo the last `enter`. Good for RING - WINDOW - KEY tokens in a row."""
-    trail = window.trail
-    at = trail.position % RING
-    if trail.evicted[at] >= 0:
-        trail.topic_count -= 1
-        trail.topics[trail.topic_count % TOPICS] = trail.evicted[at]
-    _age(window, seats, -1)
-    trail.latest_pair[_pair_slot(trail)] = trail.position - trail.pair_gaps[at]
-    window.latest[trail.atoms[at]] = trail.position - trail.atom_gaps[at]
-    trail.position -= 1
+def gap(window: Window, distance: int, chain: int) -> int:
+    """From the position `distance` back, to its chain's posting before that."""
+    return window.gaps[CHAINS * (window.position - distance) + chain]
+
+
+@inlined
+def _chain_heads(window: Window, atom: int) -> tuple[int, int, int]:
+    """Where `latest` keeps each chain that runs through the last position."""
+    atoms, at = window.atoms, window.position
+    two = (atom << 16 | atoms[at - 1]) * -0x61C8864680B583EB
+    four = (two ^ (atoms[at - 2] << 16 | atoms[at - 3])) * -0x61C8864680B583EB
+    shift, size = 64 - _HASH_BITS, 1 << _HASH_BITS
+    return 2 * size + atom, two >> shift & size - 1, size + (four >> shift & size - 1)
+
+
+@inlined
+def enter(window: Window, registry: Registry, token: int) -> None:
+    if window.position + 1 == len(window.tokens):
+        copy_window(window, _SLIDE, window)
+    at, atom = window.position + 1, registry.atoms[token]
+    window.position, window.tokens[at], window.atoms[at] = at, token, atom
+    window.log_sums[at] = window.log_sums[at - 1] + registry.logs[atom]
+    heads = _chain_heads(window, atom)
+    for chain in range(CHAINS):
+        window.gaps[CHAINS * at + chain] = at - window.latest[heads[chain]]
+        window.latest[heads[chain]] = at
+
+
+@inlined
+def leave(window: Window, registry: Registry) -> None:
+    """Undo the last `enter`."""
+    heads = _chain_heads(window, registry.atoms[window.tokens[window.position]])
+    for chain in range(CHAINS):
+        window.latest[heads[chain]] = window.position - gap(window, 0, chain)
+    window.position -= 1

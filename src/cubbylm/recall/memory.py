@@ -188,6 +188,8 @@ class Memory:
 
     def _admitted(self, text: str, speaker: str, is_blank: bool) -> tuple[Question, list[Admitted]]:
         question = self._question(text, speaker, is_blank)
+        if is_blank and not question.terms:  # "That is " names nothing, and is typed often
+            return question, []
         passages = keys.admit(self._store, question, self.ranker.related, text.strip())
         return question, answering.with_entries(self._store, passages)
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from cubbylm.results import Token
 from cubbylm.serve.bodies import Json
-from cubbylm.text.vocabulary import MARKS, Vocabulary
+from cubbylm.tokens.spelling import MARKS
+from cubbylm.tokens.vocabulary import Vocabulary
 
 
 class Delta(NamedTuple):
@@ -88,7 +89,7 @@ def completion_logprobs(tokens: Sequence[Token], first: int, words: Vocabulary) 
         "token_logprobs": [_logprob(token.votes, token) for token in tokens],
         "top_logprobs": [
             {
-                token.text if rival == token.id else words.spelling(rival): _logprob(votes, token)
+                token.text if rival == token.id else words.label(rival): _logprob(votes, token)
                 for rival, votes in (*token.rivals, (token.id, token.votes))
             }
             for token in tokens
@@ -100,7 +101,7 @@ def completion_logprobs(tokens: Sequence[Token], first: int, words: Vocabulary) 
 def chat_logprobs(tokens: Sequence[Token], words: Vocabulary) -> list[Json]:
     def entry(token: Token, rival: int, votes: int) -> Json:
         is_own = rival == token.id
-        text = token.text if is_own else words.spelling(rival)
+        text = token.text if is_own else words.label(rival)
         raw = _bytes_of(token, words) if is_own else words.tokens[rival]
         return {"token": text, "logprob": _logprob(votes, token), "bytes": list(raw)}
 

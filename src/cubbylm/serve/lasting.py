@@ -13,7 +13,7 @@ class LastingSession(Session):
     def __init__(
         self, model: Model, messages: list[tuple[str, str | None, str]], memory: Memory
     ) -> None:
-        super().__init__(model.parts, messages, memory)
+        super().__init__(model.typist(), messages, memory)
         self.model = model
         self.lengths = [len(text) for _, _, text in messages]
         self.longest = max(self.lengths, default=0)
@@ -47,7 +47,7 @@ class LastingSession(Session):
     def carry_on(self, model: Model) -> None:
         with finishing():
             self.model = model
-            self._change_model(model.parts)
+            self._change_model(model.typist())
 
     def _named_facts(self) -> list[Fact]:
         facts = {(fact.id, fact.slot): fact for fact in self.memory.facts()}

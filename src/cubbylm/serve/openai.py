@@ -216,7 +216,7 @@ class _Completing(_Answer):
             yield Delta("", [choice.first._replace(text="")])
 
     def _part(self, index: int, delta: Delta, offset: int, reason: str | None) -> Json:
-        words, is_asked = self.model.parts.vocabulary, self._body.logprobs is not None
+        words, is_asked = self.model.vocabulary, self._body.logprobs is not None
         logprobs = completion_logprobs(delta.tokens, offset, words) if is_asked else None
         return {"index": index, "text": delta.text, "logprobs": logprobs, "finish_reason": reason}
 
@@ -252,5 +252,5 @@ class _Chatting(_Answer):
     def _logprobs(self, delta: Delta) -> Json:
         if not self._body.logprobs:
             return {}
-        content = chat_logprobs(delta.tokens, self.model.parts.vocabulary)
+        content = chat_logprobs(delta.tokens, self.model.vocabulary)
         return {"logprobs": {"content": content, "refusal": None}}

@@ -91,7 +91,7 @@ def _events(body: Respond, sessions: Sessions) -> Iterator[tuple[str, Json]]:
     choice = reply_choice(session, seed, body.heat, body.top_logprobs or 0, limit, [])
     text, logprobs, wants_logprobs = "", [], _LOGPROBS in (body.include or ())
     for delta in choice:
-        more = chat_logprobs(delta.tokens, model.parts.vocabulary) if wants_logprobs else []
+        more = chat_logprobs(delta.tokens, model.vocabulary) if wants_logprobs else []
         text += delta.text
         logprobs += more
         yield "response.output_text.delta", place | {"delta": delta.text, "logprobs": more}

@@ -140,7 +140,7 @@ def own_routes(sessions: Sessions) -> APIRouter:
     async def board(request: Request) -> Response:
         """The board's shape, and each cell's tokens."""
         model = served.model
-        rows, columns = model.parts.reader.board.filled.shape
+        rows, columns = model.engine.board.rows, model.engine.board.columns
         return await whole(
             request, lambda: {"rows": rows, "columns": columns, "cells": model.board()}
         )

@@ -1,13 +1,10 @@
 """The model that is being served, and taking up a new one when its file changes."""
 
-import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from cubbylm.errors import ModelFileError
 from cubbylm.model import Model, load
 
 _LOOK_EVERY = 0.25  # seconds
@@ -35,7 +32,7 @@ class ServedFile(Served):
     def __init__(self, path: Path, note: Callable[[str], None]) -> None:
         self._path, self._note = path, note
         self._tried = self._seen = self._stamp()
-        super().__init__(self._private_copy(), path.stem)
+        super().__init__(load(path), path.stem)
 
     def follow(self) -> None:
         """Keep refreshing, for as long as the process lives."""
@@ -54,7 +51,7 @@ class ServedFile(Served):
             return
         self._tried = self._seen
         try:
-            self.take_up(self._private_copy())
+            self.take_up(load(self._path))
         except Exception as error:  # whatever is wrong with it, the next file may be sound
             self._note(f"keeping the old model: {self._cause(error)}")
         else:
@@ -64,7 +61,7 @@ class ServedFile(Served):
         if self._seen is None and isinstance(error, FileNotFoundError):
             return f"{self._path} is gone; a model that is put there will be taken up"
         if isinstance(error, OSError):
-            return f"{self._path} cannot be copied: {error.strerror or error}"
+            return f"{self._path} cannot be read: {error.strerror or error}"
         return str(error)
 
     def _stamp(self) -> tuple[int, ...] | None:
@@ -73,12 +70,3 @@ class ServedFile(Served):
         except OSError:
             return None
         return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-
-    def _private_copy(self) -> Model:
-        """A model maps its file, so writing over that file would crash the process."""
-        with tempfile.TemporaryDirectory(prefix="cubbylm-", ignore_cleanup_errors=True) as folder:
-            copy = shutil.copyfile(self._path, Path(folder, "model"))
-            try:
-                return load(copy)
-            except ModelFileError as error:
-                raise ModelFileError(str(error).replace(str(copy), str(self._path))) from None

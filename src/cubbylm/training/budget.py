@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from cubbylm.errors import CubbyError
 
-_BASE = 650_000_000  # Python, the compiler, and the held-out observations
+_BASE = 650_000_000  # Python, the compiler, and the fitting
 _PER_TEXT_BYTE = 6
-_PER_TOKEN = 7  # ids and flags, for as long as training lasts
-_PER_TOKEN_COUNTED = 17  # for each worker
-_PER_MODEL_BYTE = 3  # tallies are alive while their rows are written
-_LEAST_MODEL = 10_000_000
+_PER_TOKEN = 14  # ids, flags, passages and chances
+_PER_TOKEN_COUNTED = 9  # for each worker
+_PER_MODEL_BYTE = 16  # tallies are alive while their rows are written
+_LEAST_MODEL = 2_000_000
 
 
 class Budget(NamedTuple):

@@ -1,6 +1,5 @@
 """The training text: kept compactly, with its private parts marked, and laid out as ids."""
 
-import array
 import bisect
 import itertools
 import marshal
@@ -10,18 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array
+from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import ROLES, Parsed, parse
 from cubbylm.corpus.holders import PUBLIC
 from cubbylm.corpus.private import HIDDEN, RARE, Span, Withheld, withhold
 from cubbylm.errors import CubbyError
-from cubbylm.text.vocabulary import BOUNDARY, MARKS, SMALLEST, Vocabulary, spaced
+from cubbylm.tokens.encoding import PIECES
+from cubbylm.tokens.spelling import BOUNDARY, MARKS, SMALLEST
+from cubbylm.tokens.vocabulary import BOUNDARY_BYTE, Vocabulary, spaced
+from cubbylm.training.merges import learn_merges
 
-_VOCABULARY_SAMPLE = 24_000_000  # bytes; more changes few merges
+_VOCABULARY_SAMPLE = 6_000_000  # bytes; more changes few merges
 _SAMPLE_LINES = re.compile(r"(?s).{1,65536}+[^\n]{0,4096}+")
 # Merging takes time in proportion to the longest piece, and no word is this long.
 _LONG_RUN = re.compile(r"(?<!\S)(\S{64})\S+|(\s{64})\s+")
-_ENCODED_AT_ONCE = re.compile(r"(?s).{1,1000000}+[^\n]*+")
+_PART = re.compile(r"(?s).{1,1000000}+[^\n]*+")
+_ENCODED_AT_ONCE = 1 << 21  # bytes
+_SWITCH = 0xFD  # this byte plus a level goes before text of that level; UTF-8 has none such
 
 
 class Stream(NamedTuple):
@@ -34,6 +38,22 @@ class Stream(NamedTuple):
     def masked(self) -> Array:
         """The ids with a stand-in, the NUL byte, for each hidden token."""
         return np.where(self.levels == HIDDEN, np.uint16(MARKS), self.ids)
+
+    def passages(self) -> Array:
+        """By position: its conversation, above 0; its passage of prose, below 0; 0 if hidden."""
+        ends = np.flatnonzero(self.ids == BOUNDARY) + 1
+        longest = min(max(len(self.ids) >> 9, 16), 4096)
+        pieces = -(-np.diff(ends) // longest)
+        document = np.repeat(np.arange(len(pieces)), pieces)
+        numbers = np.arange(len(document))
+        starts = ends[document] + longest * (numbers - (pieces.cumsum() - pieces)[document])
+        holders = self.holders[document]
+        labels = np.append(0, np.where(holders == PUBLIC, -1 - numbers, holders + 1)).astype(
+            np.int32
+        )
+        passages = labels.repeat(np.diff(starts, prepend=0, append=len(self.ids)))
+        passages[self.levels == HIDDEN] = 0
+        return passages
 
 
 class Corpus:
@@ -72,7 +92,7 @@ class Corpus:
         every = 1 + self.size // _VOCABULARY_SAMPLE
         sample = sorted(itertools.islice(self._texts(HIDDEN), 0, None, every))
         texts = [_LONG_RUN.sub(r"\1\2", text) for _, text in sample]
-        learned = Vocabulary.learn(texts, size, self.roles)
+        learned = [b""] * MARKS + learn_merges(texts, size - MARKS, PIECES)
         encoded = [text.encode() + b"\xff" for text in texts]
         whole, ends = b"".join(encoded), list(itertools.accumulate(map(len, encoded)))
 
@@ -80,28 +100,36 @@ class Corpus:
             first, last = (bisect.bisect(ends, find(token)) for find in (whole.find, whole.rfind))
             return sample[first][0] == PUBLIC or sample[first][0] != sample[last][0]
 
-        merged = filter(is_shared, learned.tokens[SMALLEST:])
-        return Vocabulary([*learned.tokens[:SMALLEST], *merged], self.roles)
+        merged = filter(is_shared, learned[SMALLEST:])
+        return Vocabulary.of([*learned[:SMALLEST], *merged], self.roles)
 
     def public_texts(self) -> Iterator[str]:
         """The text without its private words, in pieces of a bounded size."""
         return (text for _, text in self._texts(RARE))
 
     def stream(self, vocabulary: Vocabulary) -> Stream:
-        ids, levels = array.array("H", [BOUNDARY]), bytearray()
+        batches, text = [], bytearray(BOUNDARY_BYTE)
+        for part in self._marked(vocabulary):
+            if len(text) > _ENCODED_AT_ONCE:
+                batches.append(_encoded(vocabulary, text))
+                text.clear()
+            text += part
+        batches.append(_encoded(vocabulary, text))
+        ids, levels = map(np.concatenate, zip(*batches, strict=True))
+        return Stream(ids, levels, np.array(self._holders, np.int64))
+
+    def _marked(self, vocabulary: Vocabulary) -> Iterator[bytes]:
+        """In parts that can be encoded apart, each of which ends at level 0."""
         for document, spans in zip(self, self._spans, strict=True):
             for number, (role, content) in enumerate(document.messages):
-                ids.append(vocabulary.marks[role])
+                if number not in spans and len(content) < _ENCODED_AT_ONCE:
+                    yield vocabulary.mark_bytes[role] + spaced(content).encode()
+                    continue
+                yield vocabulary.mark_bytes[role]
                 for text, level in _stretches(content, spans.get(number, ())):
-                    first = len(ids)
-                    for part in _ENCODED_AT_ONCE.finditer(text):
-                        ids.fromlist(vocabulary.encode_text(part[0]))
-                    if level:
-                        levels += bytes(first - len(levels)) + bytes([level]) * (len(ids) - first)
-            ids.append(BOUNDARY)
-        levels += bytes(len(ids) - len(levels))
-        arrays = np.frombuffer(ids, np.uint16), np.frombuffer(levels, np.uint8)
-        return Stream(*arrays, np.array(self._holders, np.int64))
+                    for part in _PART.finditer(text):
+                        yield b"%c%b%c" % (_SWITCH + level, part[0].encode(), _SWITCH)
+            yield BOUNDARY_BYTE
 
     def _texts(self, left_out: int) -> Iterator[tuple[int, str]]:
         """The text below a level, in pieces of a bounded size, each with its holder."""
@@ -113,6 +141,14 @@ class Corpus:
                 if level < left_out
             ]
             yield from ((holder, piece) for piece in _SAMPLE_LINES.findall("\n".join(parts)))
+
+
+def _encoded(vocabulary: Vocabulary, text: bytearray) -> tuple[Array, Array]:
+    """The ids without the switches, and the level of each."""
+    ids = vocabulary.encode_marked(bytes(text)).astype(np.uint16)
+    is_switch = (ids >= MARKS + _SWITCH) & (ids < SMALLEST)
+    levels = np.append(0, ids[is_switch] - (MARKS + _SWITCH)).astype(np.uint8)
+    return ids[~is_switch], levels[is_switch.cumsum()[~is_switch]]
 
 
 def _stretches(content: str, spans: Iterable[Span]) -> Iterator[tuple[str, int]]:

@@ -1,157 +1,175 @@
 """Fit the weight tables on held-out text, in floats, and export them as integers.
 
-A row earns its share of the mixture's vote for the true token, and spends its share of the weight.
-Each table in turn is multiplied by earned over spent, which raises the text's likelihood.
+At each step a row earns its share of the mixture's vote for the true token, and spends its share of
+all votes. Each entry that weighed it is multiplied up or down by the difference. As in AdaGrad, an
+entry moves less the more it has been used.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+import math
 from importlib import resources
-from typing import NamedTuple
+from typing import Annotated
 
 import numpy as np
+import safetensors.numpy
 
-from cubbylm.compiled.jit import Array, frozen, inlined, kernel, offline
-from cubbylm.compiled.lanes import load, store
-from cubbylm.reader.mixture import push, read, row_votes
-from cubbylm.reader.rows import ROW_TOTAL
-from cubbylm.reader.state import Cursor, Reader
-from cubbylm.reader.weights import (
+from cubbylm.compiled.arrays import F32, I32, Array
+from cubbylm.compiled.kernels import kernel
+from cubbylm.compiled.lanes import load, total, where
+from cubbylm.compiled.parts import called, inlined
+from cubbylm.compiled.structs import Struct
+from cubbylm.format import kinds
+from cubbylm.format.contexts import all_links
+from cubbylm.format.kinds import CUE_STARTS, CUES, FACTOR_BITS, MOST_KINDS, NLET, RECENCY
+from cubbylm.format.rows import (
     BUCKETS,
-    CUE_STARTS,
-    CUES,
-    FACTOR_BITS,
-    FLOOR,
-    KINDS,
-    RECENT,
-    TOPIC,
-    Weights,
+    ROW_TOTAL,
+    long_total,
+    seat_root,
 )
-from cubbylm.tensorfile import read_tensors
+from cubbylm.format.schema import Engine, Mixture, Weights
+from cubbylm.pointer.recency import TOPICS
+from cubbylm.step.cursor import Cursor, start
+from cubbylm.step.document import push
+from cubbylm.step.finding import next_links
+from cubbylm.step.mixture import find_all_rows
+from cubbylm.step.state import Step
+from cubbylm.training.contexts import CONTEXTS
 
 DEFAULTS_FILE = resources.files("cubbylm.training") / "default_weights.safetensors"
-_PASSES = 10
-_PRIOR = 4.0  # an entry stays near its default until it has been used about this often
-_OVERSHOOT = 1.4  # plain updates converge slowly
+RATE, _PRIOR = 0.1, 0.1
 _ONE = 1 << FACTOR_BITS
 
 
-class Observations(NamedTuple):
-    """What each held-out step saw."""
+class FloatWeights(Struct):
+    """The bucket table and then the factors, as one table."""
 
-    shares: Array  # (steps, KINDS): each row's share of its votes for the true token
-    buckets: Array  # (steps, KINDS)
-    cues: Array  # (steps, CUES)
-
-
-def default_weights(tokens: int) -> Weights:
-    """The shipped weights. Cues that depend on the vocabulary have no effect in them."""
-    with resources.as_file(DEFAULTS_FILE) as path:
-        shipped = read_tensors(path)[0]
-    factors = np.full((CUE_STARTS[-1] + tokens, KINDS), _ONE, np.uint16)
-    factors[: len(shipped["factors"])] = shipped["factors"]
-    return Weights(frozen(shipped["buckets"].copy()), frozen(factors))
+    values: F32
+    squares: F32  # the sum of each entry's squared differences so far
+    # By kind, for the step in hand.
+    hits: Annotated[F32, MOST_KINDS]  # the row's votes for the true token
+    totals: Annotated[F32, MOST_KINDS]  # and for all
+    weights: Annotated[F32, MOST_KINDS]
+    differences: Annotated[F32, MOST_KINDS]
 
 
-def observe(reader: Reader, ids: Array) -> Observations:
-    """`ids` open with a boundary mark, which is not a target."""
-    steps = len(ids) - 1
-    votes, totals = np.empty((steps, KINDS), np.int32), np.empty((steps, 2), np.int32)
-    buckets, cues = np.empty((steps, KINDS), np.uint8), np.empty((steps, CUES), np.int32)
-    _observe(reader, Cursor.empty(reader), ids, Observations(votes, buckets, cues), totals)
-    shares = votes.astype(np.float32)
-    shares[:, :FLOOR] /= ROW_TOTAL
-    shares[:, FLOOR] /= len(reader.board.seats)
-    shares[:, [RECENT, TOPIC]] /= np.maximum(totals, 1)
-    return Observations(shares, buckets, cues)
+def default_mixture(name: str, contexts: int, routes: int, groups: int) -> Mixture:
+    """With the shipped weights of that name. Cues that depend on the vocabulary have no effect."""
+    shipped = safetensors.numpy.load(DEFAULTS_FILE.read_bytes())
+    buckets, factors = (
+        kinds.columns_for(shipped[f"{name}.{table}"], contexts, routes) for table in Weights.fields
+    )
+    missing = CUE_STARTS[-1] + groups - len(factors)
+    factors = np.pad(factors, [(0, missing), (0, 0)], constant_values=_ONE)
+    links = all_links([context.fields for context in CONTEXTS[:contexts]])
+    weights = Weights(buckets=buckets, factors=factors)
+    return Mixture(contexts=contexts, links=links, routes=routes, weights=weights)
 
 
-@kernel
-def _observe(reader: Reader, cursor: Cursor, ids: Array, seen: Observations, totals: Array) -> None:
-    step = cursor.step
-    for at in range(len(ids) - 1):
-        push(reader, cursor, ids[at])
-        read(reader, cursor)
-        row_votes(reader, cursor, ids[at + 1], seen.shares[at])
-        totals[at, 0], totals[at, 1] = cursor.window.trail.recent_total, step.topic_total
-        store(seen.buckets, at * KINDS, load(step.buckets, 0, KINDS))
-        store(seen.cues, at * CUES, load(step.cues, 0, CUES))
+def float_weights(weights: Weights) -> FloatWeights:
+    values = np.append(weights.buckets, weights.factors) / _ONE
+    return FloatWeights(values=values, squares=np.full(len(values), _PRIOR))
 
 
-def fit(seen: Observations, start: Weights, cues: int = CUES) -> Weights:
-    """Float weights, from integer ones. Only the first `cues` cues are fitted."""
-    priors = Weights(start.buckets.astype(np.float32), start.factors / np.float32(_ONE))
-    weights = Weights(priors.buckets.copy(), priors.factors.copy())
-    ends = (*CUE_STARTS[1:], len(weights.factors))
-    tables = [(-1, 0, slice(1, BUCKETS))]
-    tables += [(cue, 1, slice(CUE_STARTS[cue], ends[cue])) for cue in range(cues)]
-    middle = len(seen.cues) // 2
-    halves = [Observations(*(each[part] for each in seen)) for part in np.s_[:middle, middle:]]
+def fit(engine: Engine, ids: Array, floats: FloatWeights, rate: float, cues: int = CUES) -> float:
+    """One pass, which moves the buckets and the first `cues` cues. Returns the text's bits.
 
-    with ThreadPoolExecutor(2) as pool:
-        for cue, which, part in tables * _PASSES:
-            first, second = pool.map(_accounts, halves, [weights] * 2, [cue] * 2)
-            earned, spent = first[:, part] + second[:, part]
-            table, prior = weights[which][part], priors[which][part]
-            table *= ((earned + _PRIOR) / (spent + _PRIOR * table / prior)) ** _OVERSHOOT
-            if which:
-                np.clip(table, 1 / _ONE, 16 - 1 / _ONE, out=table)
-    return weights
+    `floats` are for the engine's mixture. `ids` open with a boundary mark, which is not a target.
+    """
+    return _fit(engine, start(engine), ids, floats, rate, cues)
+
+
+def exported(floats: FloatWeights, mixture: Mixture) -> Mixture:
+    width = kinds.padded_kinds(mixture.contexts, mixture.routes)
+    buckets, factors = np.split(floats.values.reshape(-1, width), [BUCKETS])
+    buckets = np.ceil(buckets / buckets.max() * 65_535)
+    factors = np.clip(np.rint(factors * _ONE), 1, 16 * _ONE - 1)
+    return mixture.replaced(weights=Weights(buckets=buckets, factors=factors))
 
 
 @inlined
-def _mix(
-    seen: Observations, weights: Weights, at: int, rows: Array
-) -> tuple[np.float32, np.float32]:
-    """Write a step's row weights. Returns the mixture's vote for the true token, and its total."""
-    for kind in range(KINDS):
-        rows[kind] = weights.buckets[seen.buckets[at, kind], kind]
-    for cue in range(CUES):
-        factors = weights.factors[seen.cues[at, cue]]
-        for kind in range(KINDS):
-            rows[kind] *= factors[kind]
-    vote = total = np.float32(0)
-    for kind in range(KINDS):
-        vote += rows[kind] * seen.shares[at, kind]
-        total += rows[kind]
-    return vote, total
+def _observe(engine: Engine, cursor: Cursor, token: int, floats: FloatWeights) -> None:
+    """Write each row's own votes. All but a short row's are scaled to ROW_TOTAL."""
+    step, recency, hits, totals = cursor.step, cursor.document.recency, floats.hits, floats.totals
+    rows, seat, contexts = engine.rows, engine.board.seats[token], engine.mixture.contexts
+    found, short_rows = step.found, step.found.short_rows
+    hits[:], totals[:], totals[:contexts] = 0, ROW_TOTAL, 0
+    while short_rows:
+        context, _, seats, roots = next_links(rows, found, short_rows)
+        hits[context] += total(where(seats == seat, roots * roots, 0))
+        totals[context] += total(roots * roots)
+        short_rows &= short_rows - 1
+    for context in range(contexts):
+        if found.long_rows >> context & 1:
+            place, totals[context] = found.places[context], ROW_TOTAL
+            hits[context] = ROW_TOTAL * seat_root(rows, place, seat) ** 2 / long_total(rows, place)
+    hits[contexts] = ROW_TOTAL / len(engine.board.seats)
+    if engine.mixture.routes & RECENCY:
+        is_its = load(recency.topics, 0, TOPICS) >> 6 == seat
+        topical = total(where(is_its, load(step.topic_votes, 0, TOPICS), 0))
+        hits[contexts + 1] = ROW_TOTAL * recency.votes[seat] / recency.total
+        hits[contexts + 2] = ROW_TOTAL * topical / max(step.topic_total, 1)
+    for route in range(2):
+        copies, first = (
+            step.copies[route],
+            kinds.first_kind(contexts, engine.mixture.routes, NLET << route),
+        )
+        for rank in range(copies.count):
+            hits[first + rank] = ROW_TOTAL * (copies.ranked[rank].token == token)
 
 
-def _accounts(seen: Observations, weights: Weights, cue: int) -> Array:
-    """What each entry of one cue's table earned and spent; of the buckets', if `cue` is -1."""
-    accounts = np.zeros((2, len(weights.factors) if cue >= 0 else BUCKETS, KINDS), np.float32)
-    _settle(seen, weights, cue, accounts, np.empty(KINDS, np.float32))
-    return accounts
+@called
+def _weigh(step: Step, floats: FloatWeights, width: int) -> float:
+    """Write what each kind earned less what it spent. Returns the bits."""
+    weights = floats.weights[:width]
+    for kind in range(width):
+        weights[kind] = floats.values[step.found.buckets[kind] * width + kind]
+    for cue in step.found.cues:
+        factors = floats.values[(BUCKETS + cue) * width :]
+        for kind in range(width):
+            weights[kind] *= factors[kind]
+    hit = whole = 0.0
+    for kind in range(width):
+        hit += weights[kind] * floats.hits[kind]
+        whole += weights[kind] * floats.totals[kind]
+    per_hit, per_total = np.float32(1 / hit), np.float32(1 / whole)
+    for kind in range(width):
+        earned, spent = floats.hits[kind] * per_hit, floats.totals[kind] * per_total
+        floats.differences[kind] = weights[kind] * (earned - spent)
+    return math.log2(whole / hit)
+
+
+@inlined
+def move(values: F32, squares: F32, at: int, difference: np.float32, rate: np.float32) -> None:
+    squares[at] += difference * difference
+    values[at] += values[at] * rate * difference / np.sqrt(squares[at])
+
+
+@called
+def _move_row(floats: FloatWeights, row: int, width: int, rate: float) -> None:
+    for kind in range(width):
+        move(
+            floats.values,
+            floats.squares,
+            row * width + kind,
+            floats.differences[kind],
+            np.float32(rate),
+        )
 
 
 @kernel
-def _settle(seen: Observations, weights: Weights, cue: int, accounts: Array, rows: Array) -> None:
-    for at in range(len(seen.cues)):
-        vote, total = _mix(seen, weights, at, rows)
-        per_vote, per_total = np.float32(1) / vote, np.float32(1) / total
-        if cue >= 0:
-            earned, spent = accounts[0, seen.cues[at, cue]], accounts[1, seen.cues[at, cue]]
-            for kind in range(KINDS):
-                earned[kind] += rows[kind] * seen.shares[at, kind] * per_vote
-                spent[kind] += rows[kind] * per_total
-        else:
-            for kind in range(KINDS):
-                accounts[0, seen.buckets[at, kind], kind] += (
-                    rows[kind] * seen.shares[at, kind] * per_vote
-                )
-                accounts[1, seen.buckets[at, kind], kind] += rows[kind] * per_total
-
-
-@offline
-def float_bits(seen: Observations, weights: Weights) -> float:
-    rows, bits = np.empty(KINDS, np.float32), 0.0
-    for at in range(len(seen.cues)):
-        vote, total = _mix(seen, weights, at, rows)
-        bits += np.log2(total / vote)
+def _fit(
+    engine: Engine, cursor: Cursor, ids: I32, floats: FloatWeights, rate: float, cues: int
+) -> float:
+    document, step, bits = cursor.document, cursor.step, 0.0
+    width = kinds.padded_kinds(engine.mixture.contexts, engine.mixture.routes)
+    for at in range(1, len(ids)):
+        find_all_rows(engine, document, step)
+        _observe(engine, cursor, ids[at], floats)
+        bits += _weigh(step, floats, width)
+        for kind in range(width):
+            entry = step.found.buckets[kind] * width + kind
+            move(floats.values, floats.squares, entry, floats.differences[kind], np.float32(rate))
+        for cue in step.found.cues[:cues]:
+            _move_row(floats, BUCKETS + cue, width, rate)
+        push(engine, document, ids[at])
     return bits
-
-
-def export(weights: Weights) -> Weights:
-    buckets = np.maximum(np.rint(weights.buckets * (65_535 / weights.buckets.max())), 1)
-    buckets[0] = 0
-    factors = np.rint(weights.factors * _ONE)
-    return Weights(frozen(buckets.astype(np.uint16)), frozen(factors.astype(np.uint16)))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array
-from cubbylm.text.vocabulary import BOUNDARY, MARKS
+from cubbylm.compiled.arrays import Array
+from cubbylm.tokens.spelling import BOUNDARY, MARKS
 
 SMALLEST_CORPUS = 16_000  # tokens
 _SHARE = 18  # per cent
@@ -16,10 +16,11 @@ _PASSAGES = 128  # a document longer than this part of the corpus is cut
 
 class HeldOut(NamedTuple):
     ids: Array  # the passages in a random order, each opening like a document
+    levels: Array  # beside them
     mask: Array  # by position in the corpus
 
 
-def hold_out(ids: Array, seed: int) -> HeldOut:
+def hold_out(ids: Array, levels: Array, seed: int) -> HeldOut:
     longest = min(len(ids) // _PASSAGES, _MOST // 16)
     marks = np.flatnonzero(ids < MARKS)
     bounds = np.flatnonzero(ids == BOUNDARY).tolist()
@@ -29,16 +30,17 @@ def hold_out(ids: Array, seed: int) -> HeldOut:
         for start in range(first, end, longest)
     ]
     mask = np.zeros(len(ids), bool)
-    parts: list[Array] = []
+    parts: list[Array] = []  # of positions
     wanted = min(len(ids) * _SHARE // 100, _MOST)
     for number in np.random.default_rng(seed).permutation(len(passages)):
         start, end = passages[number]
-        opening = [] if parts and parts[-1][-1] == BOUNDARY else [BOUNDARY]
+        opening = [] if parts and ids[parts[-1][-1]] == BOUNDARY else [bounds[0]]
         if ids[start] >= MARKS:
-            opening.append(ids[marks[np.searchsorted(marks, start) - 1]])
-        parts += [np.array(opening, ids.dtype), ids[start:end]]
+            opening.append(marks[np.searchsorted(marks, start) - 1])
+        parts += [np.array(opening, np.int64), np.arange(start, end)]
         mask[start:end] = True
         wanted -= end - start
         if wanted <= 0:
             break
-    return HeldOut(np.concatenate(parts).astype(np.int32), mask)
+    places = np.concatenate(parts)
+    return HeldOut(ids[places].astype(np.int32), levels[places], mask)

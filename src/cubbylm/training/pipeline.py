@@ -1,13 +1,13 @@
 """Training, from a user's source to a model."""
 
-from typing import Any
+from collections.abc import Sequence
 
 from cubbylm.corpus.files import Source, documents_in
 from cubbylm.corpus.rows import Columns
 from cubbylm.model import Model
-from cubbylm.training.held_out import SMALLEST_CORPUS
+from cubbylm.training.learning import learn
+from cubbylm.training.preparing import Progress, prepare
 from cubbylm.training.settings import Settings
-from cubbylm.training.trainer import Progress, Trainer
 
 
 def train(
@@ -19,16 +19,24 @@ def train(
     role_column: str | None = None,
     group_column: str | None = None,
     encoding: str | None = None,
+    max_size: int | str | None = Settings.max_size,
+    memory: int | str = Settings.memory,
+    keep_private: bool = Settings.keep_private,
+    vocabulary: int = Settings.vocabulary,
+    board: tuple[int, int] = Settings.board,
+    quota: int | None = Settings.quota,
+    cells: int = Settings.cells,
+    placement: str = Settings.placement,
+    routes: Sequence[str] = Settings.routes,
     progress: Progress = lambda _: None,
-    **settings: Any,
 ) -> Model:
     """Train on a path, a list of `Path` objects, or an iterable of documents.
 
-    `settings` are the fields of `Settings`. `progress` is told the name of each stage.
-    Each file that is skipped in a folder is named in a warning.
+    `progress` is told the name of each stage. Each file that is skipped in a folder is named in a
+    warning.
     """
     documents = documents_in(source, lines, Columns(column, role_column, group_column), encoding)
-    trainer = Trainer(documents, Settings(seed, **settings), progress)
-    if len(trainer.ids) >= SMALLEST_CORPUS:
-        trainer.learn()
-    return Model(trainer.finish())
+    chosen = Settings(
+        seed, vocabulary, board, quota, cells, placement, routes, max_size, memory, keep_private
+    )
+    return Model(*learn(prepare(documents, chosen, progress), chosen, progress))

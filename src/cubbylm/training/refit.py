@@ -2,96 +2,128 @@
 
 import numpy as np
 
-from cubbylm.board.admission import SHELF, Board
+from cubbylm.board.admission import UNIT, board_of, nearest_cells
 from cubbylm.board.table import Table
-from cubbylm.compiled.jit import Array, kernel, offline
-from cubbylm.compiled.lanes import load, total, where
-from cubbylm.reader.mixture import push, read
-from cubbylm.reader.ranking import admit, tally
-from cubbylm.reader.rows import Rows
-from cubbylm.reader.state import Cursor, Reader
-from cubbylm.reader.steps import predict_all
-from cubbylm.text.vocabulary import BOUNDARY
+from cubbylm.compiled.arrays import I32, U8, U16, Array
+from cubbylm.compiled.kernels import kernel, offline
+from cubbylm.compiled.lanes import chosen_by, load, repeated, store, total, where
+from cubbylm.compiled.parts import inlined
+from cubbylm.compiled.structs import Struct
+from cubbylm.format.rows import SHELF
+from cubbylm.format.schema import Board, Engine
+from cubbylm.step.cursor import Cursor, start
+from cubbylm.step.document import push
+from cubbylm.step.mixture import read
+from cubbylm.step.state import Step
+from cubbylm.step.tallying import admit, tally
+from cubbylm.tokens.spelling import BOUNDARY
 from cubbylm.training.guard import ANCHOR_ROWS, Guard
-from cubbylm.training.packing import centre_rows
 
-ROUNDS = 8
-_MOST_STEPS = 200_000
-_DRAWS, _TRUE_DRAWS = 12, 4  # a step credits tokens drawn from its votes, and the true token
-
-
-def centre_on(rows: Rows, board: Board, table: Table) -> None:
-    """Centre rows that were packed for `board` on the cells that `table` gives their tokens."""
-    centre_rows(rows, table.shape.points()[table.cells[board.tokens]])
+_MOST_STEPS = 70_000
+_BATCHES = [7] * 10 + [3] * 9 + [1]
+"""Each round sees one part in this many. The noise of small batches shakes off local optima."""
+_DRAWS, _TRUE_DRAWS = 64, 20  # a step credits tokens drawn from its votes, and the true token
 
 
-def refit(reader: Reader, rows: Rows, table: Table, ids: Array, cells: int) -> Table:
-    """`rows` are the reader's own, writable; `ids` are held out from their counts."""
+class _Likely(Struct):
+    """Tokens drawn from each step's votes. Their cells give its centre under any table."""
+
+    targets: I32
+    starts: I32  # step s has those from starts[s] to starts[s + 1]
+    tokens: U16
+    draws: U8
+
+
+def refit(engine: Engine, table: Table, ids: Array) -> Table:
+    """`ids` are held out from the engine's rows."""
     if len(ids) < 3 * ANCHOR_ROWS:
         return table
     anchor, learned = ids[: ANCHOR_ROWS + 1], ids[ANCHOR_ROWS + 1 :]
     learned = learned[np.argmax(learned == BOUNDARY) :][:_MOST_STEPS]
-    likely = np.empty((len(learned) - 1, _DRAWS + _TRUE_DRAWS), np.int32)
-    likely[:, _DRAWS:] = learned[1:, None]
-    _draw_likely(reader, Cursor.empty(reader), learned[:-1], likely)
+    return _refit(engine, table, _likely(engine, anchor), _likely(engine, learned))
 
-    def opened(placed: Table, text: Array) -> Array:
-        # Seats stay as packed; only the centres, and which cells count as occupied, move.
-        board = reader.board._replace(filled=Board.of(placed).filled)
-        found, unranked = (
-            np.full((len(text) - 1, cells), -1, np.int32),
-            np.empty((len(text), 0), np.int32),
-        )
-        predict_all(
-            reader._replace(board=board), Cursor.empty(reader), text[:-1], cells, unranked, found
-        )
-        return found
 
-    def anchor_reach(placed: Table) -> int:
-        centre_on(rows, reader.board, placed)
-        return int((opened(placed, anchor) == placed.cells[anchor[1:], None]).sum())
+def _refit(engine: Engine, table: Table, anchor: _Likely, learned: _Likely) -> Table:
+    step = start(engine).step
 
-    guard = Guard(anchor_reach(table), ROUNDS)
-    for _ in range(ROUNDS):
-        credit = _credit(likely, opened(table, learned), len(table.cells), table.shape.cells)
-        moved = Table.of_cells(table.shape, reassign(credit, table.cells, table.shape.quota))
-        if not guard.accepts(anchor_reach(moved)):
-            break  # the same table would only propose the same moves again
-        table = moved
+    def judge(placed: Table, likely: _Likely) -> tuple[int, Array]:
+        credit = np.zeros((len(placed.cells), placed.shape.cells), np.int32)
+        return _credit(board_of(placed), step, engine.cells, likely, credit), credit
+
+    guard = Guard(judge(table, anchor)[0], len(_BATCHES))
+    for number, parts in enumerate(_BATCHES):
+        first, end = (len(learned.targets) * (number % parts + each) // parts for each in (0, 1))
+        batch = learned.replaced(targets=learned.targets[first:end], starts=learned.starts[first:])
+        cells = reassign(judge(table, batch)[1], table.cells, table.shape.quota)
+        moved = Table.of_cells(table.shape, cells)
+        table = moved if guard.accepts(judge(moved, anchor)[0]) else table
+        if guard.stop:
+            break
     return table
 
 
+def _likely(engine: Engine, ids: Array) -> _Likely:
+    tokens, draws = (np.empty(_DRAWS * len(ids), kind) for kind in (np.uint16, np.uint8))
+    likely = _Likely(targets=ids[1:], starts=np.zeros(len(ids)), tokens=tokens, draws=draws)
+    _draw(engine, start(engine), likely)
+    return likely
+
+
+@inlined
+def _shelf_votes(step: Step, shelf: int) -> int:
+    votes = load(step.votes, shelf * SHELF, SHELF)
+    return total(where(chosen_by(step.admitted[shelf], SHELF), votes, 0))
+
+
 @kernel
-def _draw_likely(reader: Reader, cursor: Cursor, ids: Array, likely: Array) -> None:
-    """Draw tokens at even intervals through each step's votes, from a start that wanders."""
-    for at in range(len(ids)):
-        push(reader, cursor, ids[at])
-        read(reader, cursor)
-        admit(reader, cursor, reader.board.filled.size)
-        tally(reader, cursor)
-        interval = cursor.step.total // _DRAWS
-        ahead, drawn = interval * (at * 40_503 & 0xFFFF) >> 16, 0
-        for first in range(0, len(cursor.votes), SHELF):
-            tokens = load(reader.board.tokens, first, SHELF)
-            votes = total(where(tokens >= 0, load(cursor.votes, first, SHELF), 0))
-            if votes <= ahead:
-                ahead -= votes
+def _draw(engine: Engine, cursor: Cursor, likely: _Likely) -> None:
+    """Draw at even intervals through the votes that make the centre, from a start that wanders."""
+    step, count = cursor.step, 0
+    for at in range(len(likely.targets)):
+        read(engine, cursor.document, step)
+        step.total -= step.floor_votes * len(engine.board.seats)
+        step.total -= step.recent_weight * cursor.document.recency.total
+        for votes in step.link_votes[step.placed_links : step.link_count]:
+            step.total -= votes
+        step.link_count, step.floor_votes, step.recent_weight = step.placed_links, 0, 0
+        admit(engine, step, len(engine.board.filled))
+        tally(engine, cursor.document, step)
+        interval = step.total // _DRAWS + 1
+        ahead = interval * (at * 40_503 & 0xFFFF) >> 16
+        for shelf in step.shelves[: step.shelf_count]:
+            if _shelf_votes(step, shelf) <= ahead:
+                ahead -= _shelf_votes(step, shelf)
                 continue
-            for seat in range(first, first + SHELF):
-                ahead -= cursor.votes[seat] * (reader.board.tokens[seat] >= 0)
-                while ahead < 0 and drawn < _DRAWS:
-                    likely[at, drawn] = reader.board.tokens[seat]
-                    ahead, drawn = ahead + interval, drawn + 1
+            for seat in range(shelf * SHELF, shelf * SHELF + SHELF):
+                ahead -= step.votes[seat]
+                if ahead < 0:
+                    draws = (interval - 1 - ahead) // interval
+                    likely.tokens[count], likely.draws[count] = engine.board.tokens[seat], draws
+                    ahead, count = ahead + draws * interval, count + 1
+        likely.starts[at + 1] = count
+        push(engine, cursor.document, likely.targets[at])
 
 
-@offline
-def _credit(likely: Array, opened: Array, tokens: int, cells: int) -> Array:
-    credit = np.zeros((tokens, cells), np.int32)
-    for at in range(len(likely)):
-        for token in likely[at]:
-            for cell in opened[at]:
-                credit[token, cell] += cell >= 0
-    return credit
+@kernel
+def _credit(board: Board, step: Step, cells: int, likely: _Likely, credit: I32) -> int:
+    """Credit each token to the cells that open when it is likely. Returns the targets reached."""
+    reached, width = 0, len(board.filled)
+    for at in range(len(likely.targets)):
+        summed, target = repeated(0, 16), likely.targets[at]
+        for link in range(likely.starts[at], likely.starts[at + 1]):
+            point = load(board.points, board.seats[likely.tokens[link]] & -SHELF, 16)
+            summed += point * likely.draws[link]
+        store(step.centre, 0, summed * (UNIT // _DRAWS))
+        opened = step.cells[: nearest_cells(board, step.centre, cells, step.cells, step.scratch)]
+        home = board.seats[target] // (board.depth * SHELF)
+        for cell in opened:
+            credit[target * width + cell] += _TRUE_DRAWS
+            reached += cell == home
+        for link in range(likely.starts[at], likely.starts[at + 1]):
+            credits, draws = credit[likely.tokens[link] * width :], likely.draws[link]
+            for cell in opened:
+                credits[cell] += draws
+    return reached
 
 
 @offline

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from cubbylm.board.placements import TABLES
 from cubbylm.board.roots import Shape
 from cubbylm.errors import CubbyError, whole_number
+from cubbylm.format.rows import MOST_SEATS
 from cubbylm.pointer.routes import route_bits
-from cubbylm.reader.rows import MOST_SEATS
-from cubbylm.text.vocabulary import SMALLEST
+from cubbylm.tokens.spelling import SMALLEST
 
 PLACEMENTS = ("refit", *TABLES)
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)

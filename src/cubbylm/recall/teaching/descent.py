@@ -9,8 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from cubbylm.compiled.jit import Array, inlined, offline
+from cubbylm.compiled.arrays import Array
+from cubbylm.compiled.kernels import offline
 from cubbylm.compiled.lanes import prefetch
+from cubbylm.compiled.parts import inlined
 from cubbylm.recall.features import BITS, GROUPS, ROWS, WIDE, places
 from cubbylm.recall.spans import LONGEST
 from cubbylm.recall.teaching.cases import EXACT, FOLDS, LOOSE, Case

@@ -1,1 +1,0 @@
-"""One step of the model: read rows, weigh them, find the centre, admit and rank."""

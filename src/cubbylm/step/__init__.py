@@ -1,0 +1,1 @@
+"""Ids in, votes out: contexts, rows, weights, admission and the ranking."""

@@ -1,1 +1,0 @@
-"""Text as the engine reads it: vocabulary, words and drafts."""

@@ -1,0 +1,1 @@
+"""Text as the engine reads it: characters, tokens, words, and their traits."""

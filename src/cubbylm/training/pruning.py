@@ -1,0 +1,105 @@
+"""Keep the links that are worth their bytes, and turn their counts into votes."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from cubbylm.compiled.arrays import Array
+from cubbylm.format.contexts import KEY_BITS
+from cubbylm.format.packing import FINE_TOTAL, LooseRows, packed_bytes
+from cubbylm.format.rows import BUCKETS, FINGERPRINT_BITS
+from cubbylm.format.schema import Board
+from cubbylm.training.contexts import CONTEXTS
+from cubbylm.training.counting import (
+    ROW_BYTES,
+    Tally,
+    Text,
+    joined,
+    new_counters,
+    part_of,
+    sorted_sightings,
+    tally_context,
+)
+
+_ROWS_IN_LINE = 8
+_AMOUNTS = np.array([1, 2, 3, 5, 10, 24, 96])
+_HELD = np.array([0.15, 0.3, 0.45, 0.6, 0.75, 0.87, 0.95])
+
+
+def pruned(tally: Tally, price: float) -> Tally:
+    is_kept = tally.prices >= price
+    ends = np.cumsum(is_kept, dtype=np.int32)[tally.lengths.cumsum() - 1]
+    lengths = np.diff(ends, prepend=np.int32(0))
+    rows = np.flatnonzero(lengths)
+    return part_of(tally, rows, lengths[rows], np.flatnonzero(is_kept))
+
+
+def loose_rows(tally: Tally) -> LooseRows:
+    rows = len(tally.keys)
+    # A small corpus gets emptier lines, so that it loses no row to a full one.
+    line_count = 1 + max(rows // _ROWS_IN_LINE, min(rows // 3, 2048))
+    starts = np.append(0, tally.lengths.cumsum())
+    held = np.add.reduceat(tally.counts, starts[:-1])
+    votes = tally.counts * np.repeat((FINE_TOTAL - 1) / held, tally.lengths)
+    return LooseRows(
+        line_count=line_count,
+        lines=tally.keys * line_count >> KEY_BITS,
+        fingerprints=tally.keys & (1 << FINGERPRINT_BITS) - 1,
+        buckets=_buckets(tally.seen, held / tally.seen, tally.lengths),
+        starts=starts,
+        tokens=tally.tokens,
+        votes=votes,
+    )
+
+
+def _buckets(seen: Array, held: Array, lengths: Array) -> Array:
+    """From a row's count, the share of that which its links hold, and how many they are."""
+
+    def level(values: Array, steps: Array | list[int]) -> Array:
+        return np.add.reduce([values > step for step in steps], dtype=np.uint8)
+
+    buckets = level(seen, _AMOUNTS) << 5 | level(held, _HELD) << 2 | level(lengths, [1, 3, 12])
+    return 1 + np.minimum(buckets, BUCKETS - 2)
+
+
+def counted(text: Text, link_size: int, price: float, most_bytes: int, threads: int) -> Tally:
+    """Every context's links. The price rises whenever they outgrow `most_bytes` by half."""
+    counters, parts = new_counters(text, link_size, threads), []
+    with ThreadPoolExecutor(threads) as pool:
+        coming = None
+        for context, following in zip(CONTEXTS, [*CONTEXTS[1:], None], strict=True):
+            sightings = coming.result() if coming else sorted_sightings(text, context)
+            coming = (
+                pool.submit(sorted_sightings, text, following)
+                if following and threads > 1
+                else None
+            )
+            parts.append(tally_context(counters, context, sightings, price, pool))
+            del sightings
+            size = sum(ROW_BYTES * len(part.keys) + link_size * len(part.tokens) for part in parts)
+            if size > 1.5 * most_bytes:
+                prices = np.concatenate([part.prices for part in parts])
+                least = _price_above(prices, 1 - 1.25 * most_bytes / size)
+                price, parts = max(price, least), [pruned(part, least) for part in parts]
+    return joined(parts)
+
+
+def fitted(tally: Tally, board: Board, link_size: int, most_bytes: int) -> tuple[LooseRows, float]:
+    """The most links that take at most `most_bytes` when packed, and the price that keeps them."""
+    price = 0.0
+    while (size := packed_bytes(loose := loose_rows(tally), board, link_size)) > most_bytes:
+        if np.isinf(tally.prices).all():
+            break
+        # Links differ in size, so aim a little short, and go round again.
+        price = _price_above(tally.prices, max(0.9 * (1 - most_bytes / size), 0.004))
+        tally = pruned(tally, price)
+    return loose, price
+
+
+def _price_above(prices: Array, share: float) -> float:
+    """One that drops at least this share of the links, if that many can be dropped."""
+    finite = prices[np.isfinite(prices)]
+    if not len(finite):
+        return 0.0
+    cut = min(int(share * len(prices)), len(finite) - 1)
+    return float(np.nextafter(np.partition(finite, cut)[cut], np.float32(np.inf)))

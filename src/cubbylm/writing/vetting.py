@@ -1,0 +1,115 @@
+"""What must not be offered, however many votes it has: glued words, and a guess at a number."""
+
+from cubbylm.compiled.arrays import U8, Bytes
+from cubbylm.compiled.parts import called, inlined
+from cubbylm.compiled.spans import literal
+from cubbylm.format.schema import Engine
+from cubbylm.tokens.characters import (
+    CURLY,
+    DIGIT,
+    LETTER,
+    STRAIGHT,
+    Characters,
+    cases_of,
+    character_at,
+    character_before,
+)
+from cubbylm.tokens.encoding import SPACE_BYTE, encode_piece, piece_end
+from cubbylm.tokens.lexicon import child_of
+from cubbylm.writing.scanning import (
+    FULL_STOP,
+    classes_at,
+    classes_before,
+    find_last,
+    is_listed,
+    open_word_start,
+    word_end,
+)
+from cubbylm.writing.state import CERTAIN, Writer
+
+_PLAUSIBLE = CERTAIN // 16
+_IN_ADDRESSES = tuple(b"@/_")
+_ENDINGS = """com org net edu gov mil int info biz io ai app dev co me tv uk us ca au nz ie de at ch
+fr es it nl be se no dk fi pl cz pt br mx ru ua jp cn kr eu js ts py rs sh md txt csv tsv json xml
+yaml yml toml ini cfg conf log html htm css pdf doc docx xls xlsx ppt pptx zip gz tar exe png jpg
+jpeg gif svg
+""".replace(" ", "\n")
+
+
+@called
+def is_known(engine: Engine, writer: Writer, word: Bytes) -> bool:
+    """Whether the training text has the word."""
+    spelling, text = engine.spelling, writer.scratch[: len(word) + 1]
+    text[0], text[1:], at, node = SPACE_BYTE, word, 0, -1
+    while at < len(text):
+        end = piece_end(spelling.characters, text, at)
+        for token in encode_piece(spelling, writer.encoder, text[:end], at, 0):
+            node, at = child_of(engine.lexicon, node, token) if at else token, end
+    return node >= 0 and engine.lexicon.ends_word[node] > 0
+
+
+@inlined
+def _letters_end(characters: Characters, word: Bytes, at: int) -> int:
+    """Of a run of letters and apostrophes."""
+    while True:
+        classes, end = classes_at(characters, word, at)
+        if not (classes & LETTER or character_at(word, at)[0] in (STRAIGHT, CURLY)):
+            return at
+        at = end
+
+
+@inlined
+def _is_glue(engine: Engine, writer: Writer, word: Bytes, stop: int) -> bool:
+    characters = engine.spelling.characters
+    last, start = classes_before(characters, word, stop)
+    following = word[stop + 1 : _letters_end(characters, word, stop + 1)]
+    if not (last & classes_before(characters, word, start)[0] & LETTER and len(following)):
+        return False
+    before, after = character_before(word, stop)[0], character_at(following, 0)[0]
+    if cases_of(characters, before)[0] != before and cases_of(characters, after)[1] != after:
+        return True  # a sentence opens
+    lowered = writer.scratch[: len(following)]
+    for at in range(len(following)):
+        lowered[at] = following[at] | 0x20
+    return not is_listed(literal(_ENDINGS), lowered) and is_known(engine, writer, following)
+
+
+@called
+def glue_start(engine: Engine, writer: Writer, word: Bytes, shown: int) -> int:
+    """Where a full stop lacks its space, or the word's end: "day.Thank" is two, "a.com" is one.
+
+    The first `shown` bytes are the typist's own.
+    """
+    has_stop = False
+    for byte in word:
+        if byte in _IN_ADDRESSES:
+            return len(word)
+        has_stop |= byte == FULL_STOP
+    if has_stop and find_last(word, literal("www.")) < 0:
+        for at in range(max(shown - 1, 0), len(word)):
+            if word[at] == FULL_STOP and _is_glue(engine, writer, word, at):
+                return at
+    return len(word)
+
+
+@inlined
+def _is_written(characters: Characters, text: U8, word: Bytes) -> bool:
+    """Whether it is a whole word of the text."""
+    at = find_last(text, word)
+    while at >= 0:
+        end = at + len(word)
+        if open_word_start(characters, text[:end]) == at and word_end(characters, text, at) == end:
+            return True
+        at = find_last(text[: end - 1], word)
+    return False
+
+
+@called
+def is_guess(engine: Engine, writer: Writer, word: Bytes, chance: int) -> bool:
+    """A number must be written here; or in the training text, and be more than one among many."""
+    characters, at, classes = engine.spelling.characters, 0, 0
+    while at < len(word) and not classes & DIGIT:
+        classes, at = classes_at(characters, word, at)
+    if not classes & DIGIT or (chance >= _PLAUSIBLE and is_known(engine, writer, word)):
+        return False
+    return not _is_written(characters, writer.draft.text[: writer.draft.loose], word)
