@@ -28,4 +28,4 @@ CONTEXTS = [
     Context((past.WORD_2, past.WORD_3)),
 ]
 SCORED = 7
-"""`score` reads only this many. The others would take as long again, to save 2 to 4% of its bits."""
+"""`score` reads only this many. All would take twice as long, to save 2 to 4% of its bits."""
