@@ -1,5 +1,7 @@
 """The board as a step uses it: where each token sits, and which cells lie nearest a point."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from cubbylm.board.table import Table, ranks_in_cell
@@ -13,7 +15,7 @@ UNIT = 1024
 """A centre's coordinates are in 1024ths."""
 _CELL_BITS = 10
 _FAR = 1 << 29
-SCRATCH = 4 * SIDE + 1
+SCRATCH = 4 * SIDE + 2
 
 
 def board_of(table: Table) -> Board:
@@ -42,13 +44,56 @@ def cells_of(board: Board) -> Array:
     return board.seats // (board.depth * SHELF)
 
 
-@inlined
-def _side_distances(board: Board, centre: I32, side: int, size: int) -> Lanes:
-    distances = repeated(0, SIDE)
-    for axis in range(AXES):
-        gaps = load(board.roots, (side * AXES + axis) * SIDE, SIDE) - centre[side * AXES + axis]
-        distances += where(gaps < 0, gaps * -1, gaps)
-    return where(numbered(SIDE) < size, distances << _CELL_BITS, _FAR)
+def _search_in(lanes: int) -> Callable[[Board, I32, int, I32, I32], int]:
+    """For boards of at most this many rows and columns."""
+
+    @inlined
+    def distances(board: Board, centre: I32, side: int, size: int) -> Lanes:
+        summed = repeated(0, lanes)
+        for axis in range(side * AXES, side * AXES + AXES):
+            gaps = load(board.roots, axis * SIDE, lanes) - centre[axis]
+            summed += where(gaps < 0, gaps * -1, gaps)
+        return where(numbered(lanes) < size, summed << _CELL_BITS, _FAR)
+
+    @inlined
+    def search(board: Board, centre: I32, count: int, cells: I32, scratch: I32) -> int:
+        width = board.columns
+        rows = distances(board, centre, 0, board.rows) + numbered(lanes) * width
+        columns = distances(board, centre, 1, width) + numbered(lanes)
+        ranks, unordered, taken, ordered = (
+            scratch,
+            scratch[SIDE:],
+            scratch[2 * SIDE :],
+            scratch[3 * SIDE :],
+        )
+
+        store(unordered, 0, columns)
+        nearer = repeated(0, lanes)
+        for column in range(lanes):
+            nearer += where(columns > unordered[column], 1, 0)
+        store(ranks, 0, nearer)
+        for column in range(lanes):
+            ordered[ranks[column]] = unordered[column]
+        ordered[lanes] = ordered[lanes + 1] = _FAR
+
+        store(taken, 0, repeated(1, lanes))
+        offers, following, found = rows + ordered[0], rows + ordered[1], 0
+        while found < count:
+            best = least(offers)
+            if best >= _FAR:
+                break
+            cell, is_best = best & (1 << _CELL_BITS) - 1, offers == best
+            offers, row = where(is_best, following, offers), cell >> lowest_bit(width)
+            cells[found] = cell
+            found += board.filled[cell] > 0
+            taken[row] += 1
+            following = where(is_best, rows + ordered[taken[row]], following)
+        return found
+
+    return search
+
+
+_search_narrow, _search_wide = _search_in(16), _search_in(SIDE)
 
 
 @inlined
@@ -58,32 +103,6 @@ def nearest_cells(board: Board, centre: I32, count: int, cells: I32, scratch: I3
     A cell's distance is its row's plus its column's. So the columns are sorted once, and each row
     offers the best cell it has left. An offer is distance << _CELL_BITS | cell, below 2**27.
     """
-    width = board.columns
-    rows = _side_distances(board, centre, 0, board.rows) + numbered(SIDE) * width
-    columns = _side_distances(board, centre, 1, width) + numbered(SIDE)
-
-    store(scratch, SIDE, columns)
-    ranks = repeated(0, SIDE)
-    for column in range(width):
-        ranks += where(columns > scratch[SIDE + column], 1, 0)
-    store(scratch, 0, ranks)
-    ordered = scratch[3 * SIDE :]
-    for column in range(width):
-        ordered[scratch[column]] = scratch[SIDE + column]
-    ordered[width] = _FAR
-
-    taken = scratch[2 * SIDE :]
-    store(taken, 0, repeated(0, SIDE))
-    offers = rows + ordered[0]
-    found = 0
-    while found < count:
-        best = least(offers)
-        if best >= _FAR:
-            break
-        cell = best & (1 << _CELL_BITS) - 1
-        row = cell >> lowest_bit(width)
-        cells[found] = cell
-        found += board.filled[cell] > 0
-        taken[row] += 1
-        offers = where(offers == best, rows + ordered[taken[row]], offers)
-    return found
+    if max(board.rows, board.columns) <= 16:
+        return _search_narrow(board, centre, count, cells, scratch)
+    return _search_wide(board, centre, count, cells, scratch)

@@ -8,25 +8,43 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numba import types
-from numba.core import compiler, registry
+from numba.core import compiler, registry, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_machinery import PassManager
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _Unoptimised(JITCodeLibrary):
-    """Code that is only ever linked into other code."""
+class _Unlinked(JITCodeLibrary):
+    """Code that is only ever linked into a kernel, together with the code that it calls."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+
+class _Plain(compiler.CompilerBase):
+    """Only the passes that plain loops need."""
+
+    def define_pipelines(self) -> list[Any]:
+        passes = PassManager("part")
+        for each in (
+            untyped_passes.TranslateByteCode,
+            untyped_passes.FixupArgs,
+            untyped_passes.IRProcessing,
+            untyped_passes.ReconstructSSA,
+            typed_passes.NopythonTypeInference,
+            typed_passes.PreLowerStripPhis,
+            typed_passes.NativeLowering,
+            typed_passes.NoPythonBackend,
+        ):
+            passes.add_pass(each)
+        passes.finalize()
+        return [passes]
 
 
 def inlined(function: Function) -> Function:
@@ -56,7 +74,9 @@ def _register(function: Function, attribute: str) -> Function:
     @lower_builtin(function, types.VarArg(types.Any))
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         result = compiled[signature.args]
-        context.add_linking_libs([result.library])
+        context.add_linking_libs(
+            [result.library, *dict.fromkeys(result.library._linking_libraries)]
+        )
         return context.call_internal(builder, result.fndesc, signature, values)
 
     return function
@@ -71,7 +91,9 @@ def _compile(function: Callable[..., Any], kinds: tuple[Any, ...], attribute: st
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt, flags.error_model = False, "numpy"
     typing, target = registry.cpu_target.typing_context, registry.cpu_target.target_context
-    library = _Unoptimised(target.codegen(), function.__qualname__)
-    result = compiler.compile_extra(typing, target, function, kinds, None, flags, {}, library)
+    library = _Unlinked(target.codegen(), function.__qualname__)
+    result = compiler.compile_extra(
+        typing, target, function, kinds, None, flags, {}, library, _Plain
+    )
     library.get_function(result.fndesc.llvm_func_name).add_function_attribute(attribute)
     return result

@@ -144,7 +144,7 @@ def _is_ranking(ranking: Ranking) -> bool:
         & _fits(ranking.cues, 2 * features, 0, schema.RANKING_CUES)
         & (set_bits(len(ranking.factors)) == 1)
         & (len(ranking.factors) > (features > 0))
-        & (0 <= ranking.share_bits <= schema.MOST_SHARE_BITS)
+        & (0 <= ranking.least_share <= 1024)
     )
 
 

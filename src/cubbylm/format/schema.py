@@ -14,7 +14,7 @@ from cubbylm.tokens.traits import Traits
 
 VERSION = 2
 AXES, SIDE = 8, 32  # of a root; the most rows, or columns, of a board
-FEATURE_BANK, MOST_FEATURES, RANKING_CUES, MOST_SHARE_BITS = 8, 64, 64, 8
+FEATURE_BANK, MOST_FEATURES, RANKING_CUES = 8, 64, 64
 RANKING_ONE = 64
 
 
@@ -57,7 +57,7 @@ class Mixture(Struct):
 class Ranking(Struct):
     """A feature hashes some of a candidate's facts and votes, and two cues, to a factor."""
 
-    share_bits: int  # a candidate has over 2**-share_bits of the votes
+    least_share: int  # a candidate has over this many 1024ths of the votes
     facts: I64  # by feature: a mask
     evidence: I64  # and another
     cues: I32  # (2, feature)
@@ -94,7 +94,7 @@ SCHEMA = {
     "scoring.contexts": "i8", "scoring.links": "i8", "scoring.routes": "i8",
     "scoring.weights.buckets": "u2", "scoring.weights.factors": "u2",
     "rows.link_size": "i8", "rows.starts": "u4", "rows.lines": "u1", "rows.long": "u1",
-    "ranking.share_bits": "i8", "ranking.facts": "i8", "ranking.evidence": "i8",
+    "ranking.least_share": "i8", "ranking.facts": "i8", "ranking.evidence": "i8",
     "ranking.cues": "i4", "ranking.factors": "u1",
     "board.rows": "i8", "board.columns": "i8", "board.depth": "i8", "board.seats": "i4",
     "board.tokens": "i4", "board.filled": "u2", "board.points": "i1", "board.roots": "i4",

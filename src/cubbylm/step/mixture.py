@@ -58,8 +58,8 @@ def _point(engine: Engine, document: Document, step: Step) -> None:
 
 @inlined
 def evidence_of(roots: Lanes, context: int) -> Lanes:
-    """0 for no vote, and then 1, 2 or 3 for a share of the row of up to 3%, 25% or more."""
-    return where(roots > 128, 3, where(roots > 44, 2, where(roots > 0, 1, 0))) << 2 * context
+    """0 for no vote, and then 1, 2 or 3 for a share of the row of up to 6%, 25% or more."""
+    return where(roots > 129, 129, roots) + 63 >> 6 << 2 * context
 
 
 @inlined

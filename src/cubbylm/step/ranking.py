@@ -65,7 +65,7 @@ MOST_VOTES = 1 << 37
 
 @inlined
 def _choose_candidates(engine: Engine, step: Step) -> None:
-    least, count = step.total >> engine.ranking.share_bits, 0
+    least, count = step.total * engine.ranking.least_share >> 10, 0
     for first in range(0, step.shelf_count, 4):  # four shelves to a loop, for fewer wrong guesses
         lanes = 0
         for at in range(first, min(first + 4, step.shelf_count)):

@@ -137,7 +137,9 @@ class Corpus:
             parts = [
                 text
                 for number, (_, content) in enumerate(document.messages)
-                for text, level in _stretches(content, spans.get(number, ()))
+                for text, level in (
+                    _stretches(content, spans[number]) if number in spans else [(" " + content, 0)]
+                )
                 if level < left_out
             ]
             yield from ((holder, piece) for piece in _SAMPLE_LINES.findall("\n".join(parts)))

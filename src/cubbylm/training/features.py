@@ -18,7 +18,7 @@ from cubbylm.step.state import MOST_CANDIDATES
 from cubbylm.step.tallying import admit, tally
 from cubbylm.training.fitting import move
 
-_SHARE_BITS = 7
+_LEAST_SHARE = 12  # 1024ths. Half of this saves 0.3% of the bits, and slows a step by a tenth
 _RATE, _PRIOR = 0.04, 1.0
 _NEGLIGIBLE = 0.002
 _NAMES_TOKEN = 1 << FACT_SHIFTS["token"]
@@ -70,7 +70,7 @@ class _Fitted(Struct):
 def fit_ranking(engine: Engine, ids: Array, levels: Array, size: int) -> Ranking:
     """With `size` factors, a power of two. `ids` are held out from the engine's rows."""
     ranking = Ranking(
-        share_bits=_SHARE_BITS,
+        least_share=_LEAST_SHARE,
         facts=[sum(map(_mask, filter(None, each.facts.split(", ")))) for each in FEATURES],
         evidence=[sum(3 << 2 * context for context in each.contexts) for each in FEATURES],
         cues=np.transpose([(*each.cues, past.NOTHING, past.NOTHING)[:2] for each in FEATURES]),
