@@ -196,6 +196,13 @@ def test_typing_and_deleting_where_a_long_drafts_start_is_dropped(polyglot, size
     assert_as_if_fresh(polyglot.session, drafts + drafts[::-1], dice)
 
 
+def test_mending_a_slip_further_back_joins_the_pieces_that_it_parted(polyglot):
+    line = "Where is my lamp? I don't see i"
+    slips = [line[:at] + slip + line[at:] for at in range(len(line)) for slip in (" ", "1", "’")]
+    drafts = [draft for slipped in slips for draft in (slipped, line)]
+    assert_as_if_fresh(polyglot.session, drafts, random.Random(0))
+
+
 def test_typing_after_stated_facts_gives_what_a_fresh_session_gives(polyglot):
     dice, lines = random.Random(0), ["My locker is 47", "My order is ZX-48213", "My locker is 52"]
     said = [{"role": "user", "content": line} for line in lines]
