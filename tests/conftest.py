@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 
 import cubbylm
 from cubbylm.cli.main import main
+from cubbylm.compiled import kernels
 from cubbylm.serve.app import create_app
 from tests.chats import support_chats
 
@@ -34,6 +35,12 @@ def model_path(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "desk.cubby"
     model.save(path)
     return path
+
+
+@pytest.fixture
+def uncached(monkeypatch):
+    """For a test's own kernel, as the cache would miss a change to the parts that it calls."""
+    monkeypatch.setattr(kernels, "cached", lambda dispatcher: dispatcher)
 
 
 @pytest.fixture(scope="session")

@@ -4,15 +4,17 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from cubbylm.compiled.jit import kernel
 
-from cubbylm.board.admission import SCRATCH, UNIT, Board, nearest_cells
+from cubbylm.board.admission import SCRATCH, UNIT, board_of, nearest_cells
 from cubbylm.board.placements import TABLES, named_table
 from cubbylm.board.roots import ROOTS, Shape
 from cubbylm.board.table import Table
 from cubbylm.board.zeta import prime_zeta_table
+from cubbylm.compiled.arrays import I32
+from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.primes import first_primes
 from cubbylm.errors import CubbyError
+from cubbylm.format.schema import Board
 from cubbylm.tokens.bigrams import Bigrams
 from cubbylm.training.refit import reassign
 
@@ -69,16 +71,16 @@ def test_the_recount_refuses_a_crowded_cell_and_equal_vectors():
 
 
 @kernel
-def nearest(board, centre, count, cells, scratch):
+def nearest(board: Board, centre: I32, count: int, cells: I32, scratch: I32):
     return nearest_cells(board, centre, count, cells, scratch)
 
 
-@pytest.mark.parametrize("sides", [(16, 16), (8, 4), (32, 16)])
-def test_admission_opens_the_nearest_occupied_cells(sides):
+@pytest.mark.parametrize("sides", [(16, 16), (8, 4), (32, 16), (4, 32), (32, 32)])
+def test_admission_opens_the_nearest_occupied_cells(uncached, sides):
     dice, shape = np.random.default_rng(0), Shape(*sides, 16)
     table = Table.of_cells(shape, dice.integers(shape.cells, size=shape.cells))
-    board, occupied = Board.of(table), np.unique(table.cells)
-    cells, scratch = np.zeros(shape.cells, np.uint16), np.zeros(SCRATCH, np.int32)
+    board, occupied = board_of(table), np.unique(table.cells)
+    cells, scratch = np.zeros(shape.cells, np.int32), np.zeros(SCRATCH, np.int32)
     for step in (1, UNIT) * 50:  # coarse centres make ties
         centre = (dice.integers(-2 * UNIT, 2 * UNIT, 16) // step * step).astype(np.int32)
         count = int(dice.choice([1, 8, 34, shape.cells]))

@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 
 import cubbylm
 from cubbylm.corpus.documents import parse
 from cubbylm.evaluation.prediction import next_token
+from cubbylm.format.schema import Ranking, tensors_of
 from cubbylm.training import refit
 from cubbylm.training.guard import TOLERANCE, Guard
 
@@ -37,7 +40,7 @@ def test_the_refit_adds_reach_and_the_guard_undoes_a_bad_one(chats, unseen, monk
 
     monkeypatch.setattr(refit, "reassign", lambda _credit, cells, _quota: np.roll(cells, 300))
     guarded = cubbylm.train(chats, cells=2, quota=4, vocabulary=1024)
-    assert (guarded.parts.reader.board.seats == start.parts.reader.board.seats).all()
+    assert (guarded.engine.board.seats == start.engine.board.seats).all()
 
 
 def test_the_guard_stops_after_a_streak_or_a_majority():
@@ -67,10 +70,36 @@ def test_a_size_budget_is_kept(chats, unseen, model_path, tmp_path):
     assert figures(small, unseen)["bits_per_byte"] < 0.5
 
 
+def test_the_least_budget_that_a_refusal_names_shrinks_the_fixed_tables_too(chats, model, tmp_path):
+    with pytest.raises(cubbylm.CubbyError, match=r"at least \d+KB") as refusal:
+        cubbylm.train(chats, max_size="150KB")
+    kilobytes = int(re.findall(r"(\d+)KB", str(refusal.value))[-1])
+    small = cubbylm.train(chats, max_size=f"{kilobytes}KB")
+    small.save(tmp_path / "small")
+    assert (tmp_path / "small").stat().st_size <= 1000 * kilobytes
+
+    less, usual = tensors_of(small.engine), tensors_of(model.engine)
+    for name in ("mixture.weights.factors", "traits.affinity", "ranking.factors", "rows.lines"):
+        assert less[name].size < usual[name].size, name
+    assert small.complete("Thank you v", max_tokens=3) == "ery much."
+
+
+def test_the_ranking_saves_bits_on_unseen_text(model, unseen):
+    unranked = cubbylm.Model(model.engine.replaced(ranking=Ranking(factors=[0])), model.notes)
+    assert figures(model, unseen)["bits_per_byte"] < figures(unranked, unseen)["bits_per_byte"]
+
+
 @pytest.mark.parametrize(
-    "settings", [{"board": (8, 4)}, {"board": (32, 16), "vocabulary": 16_384}, {"quota": 64}]
+    "shapes",
+    [({}, {"board": (8, 4)}), ({"quota": 64}, {"board": (32, 16), "vocabulary": 16_384})],
+    ids=["narrow links", "wide links"],
 )
-def test_other_shapes_give_the_same_votes(chats, unseen, settings):
-    usual, other = cubbylm.train(chats[:50]), cubbylm.train(chats[:50], **settings)
-    assert other.score(unseen[0]).bits == pytest.approx(usual.score(unseen[0]).bits, rel=0.001)
-    assert other.suggest("I would like t")[0].text == "to"
+def test_other_shapes_give_the_same_votes(chats, unseen, shapes):
+    one, other = (cubbylm.train(chats[:50], **settings) for settings in shapes)
+    assert other.score(unseen[0]) == one.score(unseen[0])
+    assert other.suggest("I would like t")[0].text == one.suggest("I would like t")[0].text == "to"
+
+
+def test_narrow_links_lose_little(chats, unseen):
+    narrow, wide = (figures(cubbylm.train(chats[:50], quota=each), unseen) for each in (16, 32))
+    assert narrow["bits_per_byte"] == pytest.approx(wide["bits_per_byte"], rel=0.005)
