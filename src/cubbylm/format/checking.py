@@ -4,7 +4,7 @@ import numpy as np
 
 from cubbylm.compiled.arrays import I32, U32, Array
 from cubbylm.compiled.kernels import kernel
-from cubbylm.compiled.lanes import bits, numbered, set_bits
+from cubbylm.compiled.lanes import bits, numbered, set_bits, total, where
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.spans import viewed
 from cubbylm.format import rows as layout
@@ -18,6 +18,7 @@ from cubbylm.tokens.spelling import BREAKS, MARKS, PADDING, SMALLEST, Spelling
 from cubbylm.tokens.traits import CLASSES, RAREST, SHAPES
 
 _TOKEN_CUE = CUE_STARTS[LAST_TOKEN]
+_MOST_SHORT_VOTES = 2 * layout.ROW_TOTAL  # rounding the roots adds under half
 LONGEST_TOKEN = 512  # bytes
 
 
@@ -118,6 +119,7 @@ def _are_tables(engine: Engine, tokens: int) -> bool:
         & _fits(engine.controls.successors, tokens, 0, tokens)
         & (len(traits.subclasses) == tokens)
         & (len(logs) <= tokens + 1)
+        & _fits(logs[:1], 1, 0, 1)  # or the pointer would follow postings from before the text
     )
 
 
@@ -171,19 +173,24 @@ def _are_rows(rows: Rows, seats: int) -> bool:
             if head & layout.IS_LONG:
                 long_end = _long_end(rows, layout.long_place(rows, place), long_end, seats)
             if long_end < 0 or not (
-                head & layout.IS_LONG or _are_seats(rows, place, length, seats)
+                head & layout.IS_LONG or _are_links(rows, place, length, seats)
             ):
                 return False
     return True
 
 
 @inlined
-def _are_seats(rows: Rows, place: int, length: int, seats: int) -> bool:
-    beyond = 0
+def _are_links(rows: Rows, place: int, length: int, seats: int) -> bool:
+    """A step's sums would overflow if a row had too many votes, or named a seat twice in a lane."""
+    wrong = votes = 0
     for first in range(0, length, SHELF):
-        found, _ = layout.short_links(rows, place, length, first)
-        beyond |= bits((found >= seats) & (numbered(SHELF) < length - first))
-    return beyond == 0
+        found, roots = layout.short_links(rows, place, length, first)
+        is_link = numbered(SHELF) < length - first
+        wrong |= bits(is_link & (found >= seats))
+        for earlier in range(0, first, SHELF):
+            wrong |= bits(is_link & (found == layout.short_links(rows, place, length, earlier)[0]))
+        votes += total(where(is_link, roots * roots, 0))
+    return (wrong == 0) & (votes < _MOST_SHORT_VOTES)
 
 
 @called
