@@ -1,6 +1,7 @@
 """A plain step: no state, no vector registers, and Python's own integers."""
 
 import functools
+import itertools
 import math
 from collections import Counter
 
@@ -67,7 +68,7 @@ class Reference:
         """The fields that contexts are made of. `ids` open with the boundary."""
         words, rare, openings, message, sentence = [0] * 3, [0] * 4, [0, 0], [], []
         past = [0] * field.FIELDS
-        for before, token in zip(ids, ids[1:], strict=False):
+        for before, token in itertools.pairwise(ids):
             its, previous = self.shapes[token], self.shapes[before]
             if its == shape.MARK:
                 first, second, *_ = *message, 0, 0

@@ -76,7 +76,8 @@ def nearest(board: Board, centre: I32, count: int, cells: I32, scratch: I32):
 
 
 @pytest.mark.parametrize("sides", [(16, 16), (8, 4), (32, 16), (4, 32), (32, 32)])
-def test_admission_opens_the_nearest_occupied_cells(uncached, sides):
+@pytest.mark.usefixtures("uncached")
+def test_admission_opens_the_nearest_occupied_cells(sides):
     dice, shape = np.random.default_rng(0), Shape(*sides, 16)
     table = Table.of_cells(shape, dice.integers(shape.cells, size=shape.cells))
     board, occupied = board_of(table), np.unique(table.cells)

@@ -191,7 +191,8 @@ def test_no_serving_kernel_has_floating_point():
 
 
 @pytest.mark.parametrize("part", [inlined, called])
-def test_reading_the_code_finds_a_float_that_slips_into_a_part(uncached, part):
+@pytest.mark.usefixtures("uncached")
+def test_reading_the_code_finds_a_float_that_slips_into_a_part(part):
     @part
     def third(votes):
         return int(votes / 3)
