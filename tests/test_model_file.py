@@ -13,6 +13,7 @@ from cubbylm import ModelFileError
 from cubbylm.format.packing import FINE_TOTAL, LooseRows, pack
 from cubbylm.format.rows import NARROW, WIDE
 from cubbylm.format.schema import VERSION, tensors_of
+from cubbylm.tokens.spelling import BOUNDARY, OPENS
 from tests.fuzzing import contents, fuzz, is_refused, signed
 
 VERSION_1 = Path(__file__).parent / "released" / "0.1.0.cubby"
@@ -105,9 +106,17 @@ def test_damage_under_a_valid_checksum_is_refused_or_harmless(original, tmp_path
     assert 0.2 < np.mean(refused) < 0.8
 
 
-def test_a_prime_for_the_atom_of_no_token_is_refused(model_path, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "at", "value"),
+    [
+        pytest.param("registry.logs", 0, 2000, id="a prime for no token"),
+        pytest.param("lexicon.tokens", -1, BOUNDARY, id="a boundary inside a word"),
+        pytest.param("spelling.edges", BOUNDARY, OPENS, id="a boundary that opens a word"),
+    ],
+)
+def test_a_value_that_is_in_range_but_misleads_is_refused(model_path, tmp_path, name, at, value):
     tensors, metadata = contents(model_path)
-    tensors["registry.logs"][0] = 2000
+    tensors[name][at] = value
     (tmp_path / "bad").write_bytes(signed(tensors, metadata))
     assert is_refused(tmp_path / "bad")
 

@@ -29,6 +29,7 @@ def is_sound(engine: Engine) -> bool:
         _is_board(engine.board)
         and _is_spelling(engine.spelling, tokens)
         and _are_tables(engine, tokens)
+        and _spells_without_marks(engine)
         and 0 < engine.cells <= len(engine.board.filled)
         and _is_mixture(engine.mixture, groups)
         and _is_mixture(engine.scoring, groups)
@@ -121,6 +122,14 @@ def _are_tables(engine: Engine, tokens: int) -> bool:
         & (len(logs) <= tokens + 1)
         & _fits(logs[:1], 1, 0, 1)  # or the pointer would follow postings from before the text
     )
+
+
+@inlined
+def _spells_without_marks(engine: Engine) -> bool:
+    """The word search takes its tokens back, and a boundary mark cannot be taken back."""
+    following = engine.lexicon.tokens[engine.lexicon.children[0] :]
+    is_sound = _fits(following, len(following), MARKS, len(engine.board.seats))
+    return is_sound & _fits(engine.spelling.edges[:MARKS], MARKS, BREAKS, BREAKS + 1)
 
 
 @called
