@@ -5,28 +5,31 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cubbylm.conversation.replying import Reply
-    from cubbylm.errors import CubbyError, MemoryFileError, ModelFileError
+    from cubbylm.errors import CubbyError, MemoryFileError, ModelFileError, ProfileFileError
     from cubbylm.model import Model, load
+    from cubbylm.profile import Profile
     from cubbylm.recall.facts import Fact, Forgotten, Hit
     from cubbylm.recall.memory import Memory
-    from cubbylm.results import Admitted, Ghost, Score, Suggestion, Token
+    from cubbylm.results import Admitted, Ghost, Letters, Score, Suggestion, Token
     from cubbylm.session import Session
     from cubbylm.training.pipeline import train
 
 __version__ = "0.1.0"
 __all__ = [
-    "Admitted", "CubbyError", "Fact", "Forgotten", "Ghost", "Hit", "Memory", "MemoryFileError",
-    "Model", "ModelFileError", "Reply", "Score", "Session", "Suggestion", "Token", "load", "train",
+    "Admitted", "CubbyError", "Fact", "Forgotten", "Ghost", "Hit", "Letters", "Memory",
+    "MemoryFileError", "Model", "ModelFileError", "Profile", "ProfileFileError", "Reply", "Score",
+    "Session", "Suggestion", "Token", "load", "train",
 ]  # fmt: skip
 
 # Each name is imported on first use, so that `import cubbylm` does not load the compiler.
 _HOMES = {
     "conversation.replying": ("Reply",),
-    "errors": ("CubbyError", "MemoryFileError", "ModelFileError"),
+    "errors": ("CubbyError", "MemoryFileError", "ModelFileError", "ProfileFileError"),
+    "profile": ("Profile",),
     "recall.facts": ("Fact", "Forgotten", "Hit"),
     "recall.memory": ("Memory",),
     "model": ("Model", "load"),
-    "results": ("Admitted", "Ghost", "Score", "Suggestion", "Token"),
+    "results": ("Admitted", "Ghost", "Letters", "Score", "Suggestion", "Token"),
     "session": ("Session",),
     "training.pipeline": ("train",),
 }

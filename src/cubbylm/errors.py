@@ -2,6 +2,9 @@
 
 import numbers
 import operator
+import re
+
+_SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 
 
 class CubbyError(ValueError):
@@ -18,6 +21,10 @@ class ModelFileError(CubbyError):
 
 class MemoryFileError(CubbyError):
     """A memory file that cannot be read or written."""
+
+
+class ProfileFileError(CubbyError):
+    """A profile's file that cannot be read or written."""
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
@@ -38,3 +45,12 @@ def in_parts(name: str, value: object, most: int, parts: int) -> int:
     if not 0 <= float(value) <= most:
         raise CubbyError(f"{name} must be from 0 to {most}, not {value!r}")
     return round(float(value) * parts)
+
+
+def in_bytes(size: int | str) -> int:
+    """From a number of bytes, or a size such as "5MB" or "1.5 GiB"."""
+    match = _SIZE.fullmatch(str(size))
+    if not match:
+        raise CubbyError(f"a size is written like 5MB or 2GB, not {size!r}")
+    power = " kmgt".index((match[2] or " ").lower())
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** power)

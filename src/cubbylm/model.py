@@ -16,6 +16,7 @@ from cubbylm.corpus.documents import Document, Parsed, checked_text, named_messa
 from cubbylm.errors import CubbyError, whole_number
 from cubbylm.format.files import Notes, read_model, write_model
 from cubbylm.format.schema import VERSION, Engine, tensors_of
+from cubbylm.profile import Profile
 from cubbylm.recall.memory import Memory
 from cubbylm.results import Score, Suggestion
 from cubbylm.session import Session
@@ -72,9 +73,14 @@ class Model:
             **self.notes,
         }
 
-    def session(self, messages: Document = (), memory: Memory | None = None) -> Session:
-        """A conversation that starts with these messages. Its facts go to `memory`, or its own."""
-        return Session(self.typist(), named_messages(messages), memory)
+    def session(
+        self, messages: Document = (), memory: Memory | None = None, profile: Profile | None = None
+    ) -> Session:
+        """A conversation that starts with these messages. Its facts go to `memory`, or its own.
+
+        Its offers draw on `profile`, which learns only what it is given.
+        """
+        return Session(self.typist(), named_messages(messages), memory, profile)
 
     def suggest(self, text: str, k: int = 3, role: str | None = None) -> list[Suggestion]:
         """Up to `k` whole words for the end of the text. A final space asks for the next word."""

@@ -1,6 +1,8 @@
 """What the public calls return."""
 
-from typing import NamedTuple
+import math
+import sys
+from typing import Any, NamedTuple
 
 from cubbylm.compiled.arrays import Array
 
@@ -18,6 +20,21 @@ class Ghost(NamedTuple):
 
     text: str
     probability: float  # 0 when there is no text
+
+
+class Letters(dict[str, float]):
+    """The next character's probabilities, the likeliest first. "" is the message's end.
+
+    The characters that it does not list share what little is left.
+    """
+
+    def __missing__(self, character: str) -> float:
+        if not (isinstance(character, str) and len(character) == 1):
+            raise KeyError(character)
+        return (1 - math.fsum(self.values())) / (sys.maxunicode + 2 - len(self))
+
+    def get(self, character: str, default: Any = None) -> Any:
+        return self[character] if isinstance(character, str) and len(character) <= 1 else default
 
 
 class Score(NamedTuple):

@@ -10,12 +10,13 @@ from cubbylm.conversation.replying import Reply, reply_to
 from cubbylm.conversation.transcript import Transcript
 from cubbylm.corpus.documents import ROLES, checked_text, role_named, users_name
 from cubbylm.errors import CubbyError, in_parts, whole_number
+from cubbylm.profile import Profile
 from cubbylm.recall.memory import Heard, Memory
-from cubbylm.results import Admitted, Evidence, Ghost, Suggestion, Token
+from cubbylm.results import Admitted, Evidence, Ghost, Letters, Suggestion, Token
 from cubbylm.step.inspecting import admitted_by, all_votes
 from cubbylm.tokens.spelling import MARKS
 from cubbylm.tokens.vocabulary import SPEAKER_MARKS
-from cubbylm.writing.generating import Sampler, finish_word, tokens_after
+from cubbylm.writing.generating import Sampler, finish_word, tokens_after, unblocked
 from cubbylm.writing.state import CERTAIN, MOST_WORDS
 from cubbylm.writing.typist import Typist, within_reach
 
@@ -29,11 +30,18 @@ class Session:
     """A conversation's state. Made by `Model.session`, for one thread at a time."""
 
     def __init__(
-        self, typist: Typist, messages: list[tuple[str, str | None, str]], memory: Memory | None
+        self,
+        typist: Typist,
+        messages: list[tuple[str, str | None, str]],
+        memory: Memory | None,
+        profile: Profile | None = None,
     ) -> None:
         """A message is a role, the name of its speaker if it has one, and a text."""
         if not isinstance(memory, Memory | None):
             raise CubbyError(f"memory must be a cubbylm.Memory, not {type(memory).__name__}")
+        if not isinstance(profile, Profile | None):
+            raise CubbyError(f"profile must be a cubbylm.Profile, not {type(profile).__name__}")
+        self.profile = profile
         self._typist, self._transcript, self._turn = typist, Transcript(), "user"
         self._reading = Reading(typist, self._transcript, memory) if memory else None
         self._own_reply: str | None = None
@@ -91,12 +99,17 @@ class Session:
         text, chance = (self._catch_up() or self._typist).ghost(within_reach(draft), role, least)
         return Ghost(text, chance / CERTAIN)
 
+    def letters(self, draft: str = "", role: str | None = None) -> Letters:
+        """The probability of each next character, which is never 0. "" is the message's end."""
+        self._catch_up()
+        return self._typist.letters(within_reach(draft), self._speaker(role))
+
     def reply(self, seed: int | None = None, temperature: float = 1) -> Reply:
         """An answer to the last message. It joins the conversation only if you `add` it."""
         self._catch_up()
         last, vocabulary = self._transcript.last(), self._typist.vocabulary
         # With the last message alone, so that the pointer has no earlier reply to copy.
-        alone = Session(Typist(self._typist.engine, vocabulary), [], None)
+        alone = Session(Typist(self._typist.engine, vocabulary), [], None, self.profile)
         alone._typist.append(vocabulary.encode_message(last.role, last.text))
 
         def write(seed: int | None) -> Iterator[Token]:
@@ -126,7 +139,8 @@ class Session:
         recalled = reading.recalled(draft, role) if (reading := self._catch_up()) else None
         lead = recalled[0] if recalled else finish_word(self._typist, draft, role, sampler)
         tokens = tokens_after(self._typist, draft, role, lead, sampler, rivals)
-        return itertools.islice(tokens, max_tokens)
+        tokens = itertools.islice(tokens, max_tokens)
+        return unblocked(self._typist, draft, tokens) if self.profile else tokens
 
     def spell(self, text: str, role: str | None = None, rivals: int = 0) -> list[Token]:
         """The tokens of `text` as the next message, with the votes that each would have."""
@@ -175,6 +189,8 @@ class Session:
         return self._reading
 
     def _catch_up(self) -> Reading | None:
+        if self.profile:
+            self.profile.inform(self._typist)
         if self._reading:
             self._reading.catch_up()
         return self._reading

@@ -21,10 +21,11 @@ def _square_root(number: int) -> int:
 
 @called
 def raised(votes: int, top: int, exponent: int) -> int:
-    """A number in proportion to votes ** exponent, among votes up to `top`, itself below 2**38."""
+    """A number in proportion to votes ** exponent, among votes up to `top`."""
     if exponent == FIRST_POWER:
         return votes
-    ratio = (votes << 25) // top << _BITS - 25
+    dropped = max(bit_length(top) - 32, 0)
+    ratio = (votes << _BITS - dropped) // (top >> dropped)
     result, square, whole = 1 << _BITS, ratio, exponent // FIRST_POWER
     while whole:
         if whole & 1:

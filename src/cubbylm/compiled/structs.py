@@ -61,9 +61,10 @@ class Struct(int):
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(type(self), **self._values()), ()
 
-    def with_room(self) -> Self:
-        """A copy at the head of a block of its own, with uncleared room for what it `reserved`."""
-        memory = np.empty(self.byte_size + int(self._words(0)[0]) + CACHE_LINE, np.uint8)
+    def with_room(self, is_cleared: bool = False) -> Self:
+        """A copy at the head of a block of its own, with room for what it `reserved`."""
+        size = self.byte_size + int(self._words(0)[0]) + CACHE_LINE
+        memory = (np.zeros if is_cleared else np.empty)(size, np.uint8)
         memory = memory[-memory.ctypes.data % CACHE_LINE :]
         memory[: self.byte_size] = self.memory
         return self._over(memory, {})
@@ -107,9 +108,7 @@ class Struct(int):
         if kind == types.int64:
             self._words(offset)[0] = value
         elif isinstance(kind, _StructType):
-            inner = self._inner(kind, offset)
-            for field, each in value._values().items():
-                setattr(inner, field, each)
+            self._inner(kind, offset)._fill(value)
         elif length is None:
             is_numbers = not isinstance(kind.item, _StructType)  # structs are given as bytes
             array = np.ascontiguousarray(value, kind.item.name if is_numbers else np.uint8).ravel()
@@ -118,8 +117,15 @@ class Struct(int):
                 array.ctypes.data - self - offset,
                 array.nbytes // kind.item_size,
             )
+        elif isinstance(kind.item, _StructType):
+            for inner, each in zip(self._get(name), value, strict=True):
+                inner._fill(each)
         else:
             self._get(name)[:] = value
+
+    def _fill(self, other: "Struct") -> None:
+        for field, each in other._values().items():
+            setattr(self, field, each)
 
     def _inner(self, kind: "_StructType", offset: int) -> "Struct":
         return kind.struct._over(self.memory[offset:], self._held)
@@ -209,3 +215,11 @@ def reserved(_: Any, head: Any, like: Any, _count: Any) -> Any:
         return make_span(builder, builder.gep(values[0], [start]), values[2])
 
     return like(head, like, types.int64), lower
+
+
+@intrinsic
+def alone(_: Any, struct: Any) -> Any:
+    """A span of this one struct. A field that may hold none is such a span."""
+    return SpanType(struct)(struct), lambda _, builder, __, values: make_span(
+        builder, values[0], WORD(1)
+    )

@@ -1,6 +1,6 @@
 """A conversation as the engine has read it, kept true to what the memory still holds."""
 
-from cubbylm.conversation.recalling import SlotPointer
+from cubbylm.conversation.recalling import Slot, SlotPointer
 from cubbylm.conversation.transcript import Transcript, Turn
 from cubbylm.conversation.vetting import Vetter
 from cubbylm.recall.memory import Heard, Memory
@@ -44,7 +44,7 @@ class Reading:
                 break
             refused += more
             words = self.typist.words(draft, role, count, refused)
-        slot = self.slots.find(draft, role)
+        slot = self._slot(draft, role)
         return slot.mixed(draft, words, count) if slot else words
 
     def ghost(self, draft: str, role: str, least: int) -> tuple[str, int]:
@@ -63,7 +63,12 @@ class Reading:
     def recalled(self, draft: str, role: str, least: int = 0) -> tuple[str, int] | None:
         """The rest of a stored value and its chance, if that is over a half and reaches `least`."""
         for space in ("", " "):
-            slot = self.slots.find(draft + space, role)
+            slot = self._slot(draft + space, role)
             if slot and (chance := CERTAIN * slot.share // WHOLE) >= max(least, CERTAIN // 2 + 1):
                 return space + slot.rest(draft + space), chance
         return None
+
+    def _slot(self, draft: str, role: str) -> Slot | None:
+        slot = self.slots.find(draft, role)
+        is_blocked = slot and self.typist.is_blocked(draft[: slot.start], slot.fact.value)
+        return None if is_blocked else slot

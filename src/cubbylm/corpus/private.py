@@ -60,6 +60,13 @@ def withhold(documents: Iterable[Parsed]) -> Withheld:
     return Withheld(holders, spans)
 
 
+def hidden_in(document: Parsed) -> Spans:
+    """Its values, wherever it says them. No other document can vouch for one."""
+    census = _Census()
+    found = census.read(document, is_copy=True)
+    return _spans(document, found, {}, census) if found else {}
+
+
 class _Census:
     """How many hold each word and each value."""
 

@@ -10,10 +10,18 @@ from cubbylm.compiled.spans import viewed
 from cubbylm.format import rows as layout
 from cubbylm.format import schema
 from cubbylm.format.contexts import FIELDS, LINK, MOST_CONTEXTS, NESTED
-from cubbylm.format.kinds import CUE_STARTS, IDENTITY, LAST_TOKEN, padded_kinds
+from cubbylm.format.kinds import (
+    BANK,
+    CUE_STARTS,
+    HISTORY_CUE_ROWS,
+    IDENTITY,
+    LAST_TOKEN,
+    padded_kinds,
+)
 from cubbylm.format.rows import DIRECTORY_WORD, SHELF, Rows
-from cubbylm.format.schema import Board, Engine, Mixture, Ranking
+from cubbylm.format.schema import Board, Engine, Mixture, Ranking, Weights
 from cubbylm.tokens.characters import ASCII, BROKEN, CURLY, NO_CHARACTER, STRAIGHT, Characters
+from cubbylm.tokens.slips import Slips
 from cubbylm.tokens.spelling import BREAKS, MARKS, PADDING, SMALLEST, Spelling
 from cubbylm.tokens.traits import CLASSES, RAREST, SHAPES
 
@@ -35,6 +43,8 @@ def is_sound(engine: Engine) -> bool:
         and _is_mixture(engine.scoring, groups)
         and engine.scoring.routes == 0
         and _is_ranking(engine.ranking)
+        and _is_weighing(engine.history, BANK, HISTORY_CUE_ROWS)
+        and _are_slips(engine.slips)
         and _are_rows(engine.rows, len(engine.board.tokens))
     )
 
@@ -141,9 +151,20 @@ def _is_mixture(mixture: Mixture, groups: int) -> bool:
         is_sound &= 0 <= links[at] < mixture.contexts
         is_sound &= _fits(links[at + 2 : at + LINK], 2, 0, FIELDS)
     kinds = padded_kinds(mixture.contexts, mixture.routes)
-    is_sound &= len(weights.factors) == (_TOKEN_CUE + groups) * kinds
+    return is_sound and _is_weighing(weights, kinds, _TOKEN_CUE + groups)
+
+
+@called
+def _is_weighing(weights: Weights, kinds: int, cue_rows: int) -> bool:
+    is_sound = len(weights.factors) == cue_rows * kinds
     is_sound &= len(weights.buckets) == layout.BUCKETS * kinds
     return is_sound and _fits(weights.buckets[:kinds], kinds, 0, 1)
+
+
+@inlined
+def _are_slips(slips: Slips) -> bool:
+    letters = len(slips.alphabet)
+    return (set_bits(len(slips.prefixes)) == 1) & (0 < letters * letters == len(slips.confusions))
 
 
 @inlined

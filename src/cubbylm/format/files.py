@@ -18,6 +18,9 @@ Notes = dict[str, Any]
 
 _OPENING = b'{"__metadata__":{"format":"cubbylm"'
 _UNSIGNED = "00000000"
+_DAMAGE = (
+    ValueError, LookupError, TypeError, OverflowError, RecursionError, safetensors.SafetensorError,
+)  # fmt: skip
 
 
 def write_model(path: Path, engine: Engine, notes: Notes) -> None:
@@ -52,7 +55,7 @@ def read_model(path: Path) -> tuple[Engine, Notes]:
             return engine, notes
     except ModelFileError:
         raise
-    except (ValueError, LookupError, TypeError, RecursionError, safetensors.SafetensorError):
+    except _DAMAGE:
         pass
     raise ModelFileError(f"{path} was altered or damaged after it was written")
 

@@ -44,6 +44,15 @@ CUES = len(CUE_STARTS)
 PORTABLE_CUES = LAST_CLASS
 """The first cues mean the same under any vocabulary."""
 
+# The history has tables of its own, one BANK wide.
+HISTORY_LEVELS, MERITS = 7, 24
+_HISTORY_CUE_SIZES = (
+    HISTORY_LEVELS * 16, HISTORY_LEVELS * 13, 8 * 13, HISTORY_LEVELS * 20, HISTORY_LEVELS * 22,
+    SHAPES**2, 20, HISTORY_LEVELS * 9, HISTORY_LEVELS * 24, 4 * MERITS, 3 * 4 * MERITS, 6 * MERITS,
+)  # fmt: skip
+*_starts, HISTORY_CUE_ROWS = itertools.accumulate(_HISTORY_CUE_SIZES, initial=0)
+HISTORY_CUE_STARTS = tuple(_starts)
+
 
 @inlined
 def first_kind(contexts: int, routes: int, route: int) -> int:

@@ -9,6 +9,7 @@ from cubbylm.compiled.arrays import I8, I32, I64, U8, U16, Array
 from cubbylm.compiled.structs import Struct
 from cubbylm.format.rows import Rows
 from cubbylm.tokens.lexicon import Lexicon
+from cubbylm.tokens.slips import Slips
 from cubbylm.tokens.spelling import Spelling
 from cubbylm.tokens.traits import Traits
 
@@ -79,11 +80,13 @@ class Engine(Struct):
     scoring: Mixture  # a quicker one, with no pointer
     rows: Rows
     ranking: Ranking
+    history: Weights  # of the rows that a history adds
     board: Board
     registry: Registry
     traits: Traits
     spelling: Spelling
     lexicon: Lexicon
+    slips: Slips
     controls: Controls
 
 
@@ -96,6 +99,7 @@ SCHEMA = {
     "rows.link_size": "i8", "rows.starts": "u4", "rows.lines": "u1", "rows.long": "u1",
     "ranking.least_share": "i8", "ranking.facts": "i8", "ranking.evidence": "i8",
     "ranking.cues": "i4", "ranking.factors": "u1",
+    "history.buckets": "u2", "history.factors": "u2",
     "board.rows": "i8", "board.columns": "i8", "board.depth": "i8", "board.seats": "i4",
     "board.tokens": "i4", "board.filled": "u2", "board.points": "i1", "board.roots": "i4",
     "registry.atoms": "i4", "registry.logs": "u2",
@@ -107,6 +111,7 @@ SCHEMA = {
     "spelling.alphabetical": "u2", "spelling.edges": "u1", "spelling.speakers": "u1",
     "spelling.apostrophe": "i8",
     "lexicon.tokens": "u2", "lexicon.ends_word": "u1", "lexicon.children": "i4",
+    "slips.prefixes": "i8", "slips.alphabet": "u2", "slips.confusions": "u1",
     "controls.successors": "u2", "controls.commonest": "u2",
 }  # fmt: skip
 """Each tensor's name, which is also its path in the Engine, and its type, by sign and bytes."""

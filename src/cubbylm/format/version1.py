@@ -21,7 +21,9 @@ from cubbylm.format.rows import (
     Rows,
 )
 from cubbylm.format.schema import AXES, Board, Controls, Engine, Mixture, Ranking, Registry, Weights
+from cubbylm.format.shipped import shipped_history
 from cubbylm.tokens.lexicon import Lexicon
+from cubbylm.tokens.slips import Slips, slips_of
 from cubbylm.tokens.spelling import MARKS, spelling_of, tokens_of
 from cubbylm.tokens.traits import CLASSES, SHAPES, Traits
 
@@ -68,12 +70,15 @@ def converted(tensors: Tensors, notes: Mapping[str, Any]) -> Engine:
         traits=Traits(**traits, subclasses=traits["classes"], groups=np.arange(len(tokens))),
         spelling=spelling_of(tokens, notes["roles"]),
         lexicon=Lexicon(**fields("lexicon", "tokens", "ends_word", "children")),
+        history=shipped_history(),
+        slips=Slips(prefixes=[0], alphabet=[0], confusions=[0]),
         controls=Controls(**fields("controls", "successors", "commonest")),
     )
-    if not is_sound(engine):  # packing is a kernel, and follows the board
+    if not is_sound(engine):  # kernels make the rest from these tables
         raise ValueError("the tables disagree")
     loose = _loose_rows(tensors["rows.entries"], tensors["rows.words"], engine.board.tokens)
-    return engine.replaced(rows=pack(loose, engine.board, WIDE))
+    slips = slips_of(engine.spelling, engine.lexicon)
+    return engine.replaced(rows=pack(loose, engine.board, WIDE), slips=slips)
 
 
 def _board(seats: Array, tokens: Array, filled: Array, roots: Array) -> Board:

@@ -8,14 +8,14 @@ import numpy as np
 
 from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import Parsed
-from cubbylm.errors import CubbyError
+from cubbylm.errors import CubbyError, in_bytes
 from cubbylm.tokens.bigrams import Bigrams
 from cubbylm.tokens.spelling import BOUNDARY, MARKS
 from cubbylm.tokens.vocabulary import SPEAKER_MARKS, Vocabulary
 from cubbylm.training.budget import most_text
 from cubbylm.training.corpus import Corpus
 from cubbylm.training.preparing import FIXED_LIST
-from cubbylm.training.settings import Settings, in_bytes
+from cubbylm.training.settings import Settings
 
 WINDOW = 192
 

@@ -161,8 +161,7 @@ class Memory:
 
     def revision(self) -> tuple[int, int, int]:
         """Numbers that move with each `tell`, each `forget`, and each write by another process."""
-        outside = self._store.outside_changes() if self._store.path else 0
-        return self._tellings, self._forgettings, outside
+        return self._tellings, self._forgettings, self._store.outside_changes()
 
     def text_of(self, number: int) -> str | None:
         """A message as it now stands."""

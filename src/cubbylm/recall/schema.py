@@ -1,13 +1,6 @@
 """The memory file's tables, and how a file of version 1 becomes one of version 2."""
 
-import sqlite3
-from pathlib import Path
-
-from cubbylm.errors import MemoryFileError
-
-VERSION = 2
-_APPLICATION = int.from_bytes(b"Cuby")
-_TABLES = f"""
+TABLES = """
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, scope TEXT NOT NULL, speaker TEXT NOT NULL,
     text TEXT NOT NULL, at TEXT, previous INTEGER, fingerprint INTEGER);
@@ -32,9 +25,7 @@ CREATE INDEX facts_by_slot ON facts (scope, slot, family);
 CREATE INDEX facts_by_origin ON facts (origin, state);
 CREATE INDEX facts_by_place ON facts (message, value_start);
 CREATE INDEX passages_by_scope ON passages (scope);
-CREATE INDEX passages_by_message ON passages (message);
-PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {VERSION}
+CREATE INDEX passages_by_message ON passages (message)
 """
 _OLD = ("messages", "facts", "atoms")
 _SET_ASIDE = "".join(f"ALTER TABLE {each} RENAME TO old_{each};" for each in _OLD)
@@ -48,21 +39,5 @@ INSERT INTO facts SELECT id, scope, message, json_extract(places, '$[2]'),
 INSERT INTO atoms SELECT prime, scope, word, 0 FROM old_atoms;
 {"".join(f"DROP TABLE old_{each};" for each in _OLD)}
 """
-
-
-def version_of(database: sqlite3.Connection, path: Path | None) -> int:
-    """0 for an empty database."""
-    asked = "PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master"
-    application, version, tables = (database.execute(each).fetchone()[0] for each in asked)
-    if application != _APPLICATION and tables:
-        raise MemoryFileError(f"{path} is a database, but not a CubbyLM memory")
-    if application == _APPLICATION and version > VERSION:
-        raise MemoryFileError(f"{path} has schema version {version}; it needs a newer CubbyLM")
-    return version if application == _APPLICATION else 0
-
-
-def upgrade(database: sqlite3.Connection, version: int) -> None:
-    """In the caller's transaction, which must then give the messages their passages."""
-    script = f"DROP TABLE postings; {_SET_ASIDE} {_TABLES}; {_CARRY_OVER}" if version else _TABLES
-    for statement in script.split(";"):
-        database.execute(statement)
+FROM_VERSION_1 = f"DROP TABLE postings; {_SET_ASIDE} {TABLES}; {_CARRY_OVER}"
+"""The messages must then be given their passages."""

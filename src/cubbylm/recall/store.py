@@ -1,16 +1,14 @@
 """Messages, and the facts and passages that index them, in SQLite. A query stays in one scope."""
 
-import contextlib
 import copy
 import json
 import math
-import sqlite3
-import threading
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cubbylm.database import Database
 from cubbylm.errors import MemoryFileError
 from cubbylm.recall import schema
 from cubbylm.recall.primes import next_prime
@@ -18,7 +16,6 @@ from cubbylm.recall.primes import next_prime
 CURRENT, REPLACED, WITHDRAWN = "current", "replaced", "withdrawn"
 ITEM, PUT = "item", "put"
 """The families of a list's members, and of values that were given whole."""
-_PATIENCE = 60  # seconds to wait for another process's write
 _LISTED = "IN (SELECT value FROM json_each(?))"
 _CHECK_BITS = 12
 _PASSAGES = """SELECT passages.id, message, previous, speaker, start, passages.text, key
@@ -77,50 +74,21 @@ def fingerprint(text: str) -> int:
     return len(text) << _CHECK_BITS | zlib.crc32(text.encode()) % (1 << _CHECK_BITS)
 
 
-class Store:
+class Store(Database):
+    kind, application, newest_version, error = "memory", b"Cuby", 2, MemoryFileError
+
     def __init__(self, path: Path | None, scope: str, index: Callable[["Store"], None]) -> None:
         """`index` gives passages to the messages of an older file."""
-        self.path, self.scope = path, scope
-        self._lock = threading.RLock()
-        # Other people's details are for the owner's eyes only. A file that exists is not opened
-        # here: closing it would drop the locks of this process's other connections.
-        if path:
-            with contextlib.suppress(FileExistsError):
-                path.touch(0o600, exist_ok=False)
-        with self._explained():
-            name = path.absolute() if path else ":memory:"
-            self._db = sqlite3.connect(
-                name, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
-            )
-            self._db.execute("PRAGMA secure_delete = ON")
-        with self.transaction():
-            is_behind = schema.version_of(self._db, path) < schema.VERSION
-        if is_behind:
-            with self.transaction(writes=True):
-                self._upgrade(index)
+        self.scope, self._index = scope, index
+        super().__init__(path)
 
-    def _upgrade(self, index: Callable[["Store"], None]) -> None:
-        if (version := schema.version_of(self._db, self.path)) < schema.VERSION:
-            self._db.create_function("fingerprint", 1, fingerprint)
-            schema.upgrade(self._db, version)
-            for (scope,) in self._db.execute("SELECT DISTINCT scope FROM messages").fetchall():
-                other = copy.copy(self)
-                other.scope = scope
-                index(other)
-
-    @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            cause = str(error).replace("file is not a database", "not a CubbyLM memory")
-            raise MemoryFileError(f"{self.path or 'memory'}: {cause}") from None
-
-    @contextlib.contextmanager
-    def transaction(self, writes: bool = False) -> Iterator[None]:
-        with self._lock, self._explained(), self._db:
-            self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-            yield
+    def _upgrade(self, version: int) -> None:
+        self._db.create_function("fingerprint", 1, fingerprint)
+        self._run(schema.FROM_VERSION_1 if version else schema.TABLES)
+        for (scope,) in self._db.execute("SELECT DISTINCT scope FROM messages").fetchall():
+            other = copy.copy(self)
+            other.scope = scope
+            self._index(other)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         """The scope is the first value."""
@@ -129,21 +97,6 @@ class Store:
     def _insert(self, table: str, *values: object) -> int:
         query = f"INSERT INTO {table} VALUES (NULL, ?{', ?' * len(values)})"
         return self._db.execute(query, (self.scope, *values)).lastrowid or 0
-
-    def close(self) -> None:
-        self._db.close()
-
-    def outside_changes(self) -> int:
-        """A number that moves when another connection writes."""
-        with self._lock, self._explained():
-            return self._db.execute("PRAGMA data_version").fetchone()[0]
-
-    def scrub(self) -> None:
-        """Deleting zeroes a row, but a split page or a write-ahead log may keep a stale copy."""
-        with self._lock, self._explained():
-            self._db.execute("VACUUM")
-            if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise MemoryFileError(f"{self.path}: a reader keeps forgotten text in its log")
 
     def clear(self) -> None:
         self._rows("DELETE FROM postings WHERE prime IN (SELECT prime FROM atoms WHERE scope = ?)")

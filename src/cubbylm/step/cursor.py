@@ -9,6 +9,7 @@ from cubbylm.compiled.structs import Struct
 from cubbylm.format.schema import Engine
 from cubbylm.pointer.recency import copy_recency, reserve_recency
 from cubbylm.pointer.window import WINDOW, copy_window, reserve_window
+from cubbylm.step.consulting import consult
 from cubbylm.step.document import UNDO, Document, push
 from cubbylm.step.mixture import mix_stored, mixed_votes, read
 from cubbylm.step.ranking import vote, votes_for
@@ -71,7 +72,7 @@ def _open(engine: Engine, cursor: Cursor) -> None:
 
 @kernel
 def _copy(source: Cursor, copy: Cursor) -> None:
-    copy.document.past[:] = source.document.past
+    copy.document.past[:], copy.document.history = source.document.past, source.document.history
     copy_window(source.document.window, 0, copy.document.window)
     copy_recency(source.document.recency, copy.document.recency)
 
@@ -121,7 +122,8 @@ def attribute_all(engine: Engine, cursor: Cursor, ids: I32, found: I64) -> None:
     for at in range(len(ids)):
         row, seat = found[3 * at :], engine.board.seats[ids[at]]
         read(engine, document, step)
-        row[0] = mixed_votes(engine, document, step, seat)
+        consult(engine, document, step)
+        row[0] = votes_for(engine, document, step, ids[at])
         mix_stored(engine, step)
         row[1] = row[0] - mixed_votes(engine, document, step, seat)
         for copy in step.copies[0].ranked[: step.copies[0].count]:

@@ -9,6 +9,7 @@ from cubbylm.compiled.structs import Struct
 from cubbylm.format import contexts as field
 from cubbylm.format.contexts import FIELDS, mix
 from cubbylm.format.schema import Engine
+from cubbylm.pointer.history import History
 from cubbylm.pointer.recency import Recency, age, clear_recency
 from cubbylm.pointer.window import Window, clear_window, enter, leave
 from cubbylm.tokens.spelling import BOUNDARY
@@ -24,6 +25,7 @@ class Document(Struct):
     past: Annotated[I32, FIELDS]
     window: Window
     recency: Recency
+    history: list[History]  # none, or one that other documents may share
 
 
 @inlined

@@ -18,12 +18,13 @@ from cubbylm.format.contexts import TOKEN_1, hash_contexts
 from cubbylm.format.kinds import NLET, RECENCY, SHARED_ATOM, first_kind
 from cubbylm.format.rows import ROW_TOTAL, SHELF
 from cubbylm.format.schema import Engine
+from cubbylm.pointer.history import request_samples
 from cubbylm.pointer.recency import TOPICS
 from cubbylm.pointer.routes import nlet_route, shared_atom_route
 from cubbylm.step.document import Document
 from cubbylm.step.finding import find_rows, long_weight, next_links, request_lines
 from cubbylm.step.state import Step
-from cubbylm.step.weights import add_match_cues, copy_bucket, find_cues, half_octave, weigh
+from cubbylm.step.weights import add_match_cues, copy_bucket, find_cues, half_octave, weigh_rows
 from cubbylm.tokens.traits import CLASSES
 
 
@@ -86,6 +87,7 @@ def mix_stored(engine: Engine, step: Step) -> None:
         step.long_weights[context], more = long_weight(rows, step.found, context)
         whole += more
     step.link_count = step.placed_links = count
+    step.consulted.link_count = step.consulted.use_votes = 0
     step.total, step.recent_weight, step.candidate_count = whole, 0, 0
 
 
@@ -131,8 +133,10 @@ def find_all_rows(engine: Engine, document: Document, step: Step) -> None:
 @called
 def read(engine: Engine, document: Document, step: Step) -> None:
     """Find the rows, weigh them and mix them."""
+    for history in document.history:
+        request_samples(history, document.window, step.consulted.samples)
     find_all_rows(engine, document, step)
-    weigh(engine.mixture, step.found)
+    weigh_rows(engine.mixture, step.found)
     mix_stored(engine, step)
     mix_pointed(engine, document, step)
 
@@ -153,3 +157,12 @@ def mixed_votes(engine: Engine, document: Document, step: Step, seat: int) -> in
         root = stored.seat_root(engine.rows, step.found.places[context], seat)
         votes += root * root * step.long_weights[context]
     return votes
+
+
+@called
+def model_votes(engine: Engine, document: Document, step: Step, seat: int) -> int:
+    """After the ranking too, but without the history's."""
+    for candidate in step.candidates[: step.candidate_count]:
+        if candidate.seat == seat:
+            return candidate.votes
+    return mixed_votes(engine, document, step, seat)

@@ -15,8 +15,9 @@ from cubbylm.format.kinds import RANKS
 from cubbylm.format.rows import SHELF
 from cubbylm.format.schema import FEATURE_BANK, Engine
 from cubbylm.pointer.window import horizon, last_position
+from cubbylm.step.consulting import consult, history_votes
 from cubbylm.step.document import Document
-from cubbylm.step.mixture import mixed_votes, read
+from cubbylm.step.mixture import model_votes, read
 from cubbylm.step.state import MOST_CANDIDATES, Step
 from cubbylm.step.tallying import admit, tally
 from cubbylm.step.weights import half_octave, match_level
@@ -171,7 +172,8 @@ def vote(engine: Engine, document: Document, step: Step, cells: int) -> None:
         tally(engine, document, step)
         find_features(engine, document, step)
         _reweigh(engine, step)
-    if cells != engine.cells or not is_ranked:
+    consult(engine, document, step)
+    if cells != engine.cells or not is_ranked or len(document.history):
         admit(engine, step, cells)
         tally(engine, document, step)
 
@@ -180,7 +182,4 @@ def vote(engine: Engine, document: Document, step: Step, cells: int) -> None:
 def votes_for(engine: Engine, document: Document, step: Step, token: int) -> int:
     """After `vote`, any token's votes."""
     seat = engine.board.seats[token]
-    for candidate in step.candidates[: step.candidate_count]:
-        if candidate.seat == seat:
-            return candidate.votes
-    return mixed_votes(engine, document, step, seat)
+    return model_votes(engine, document, step, seat) + history_votes(document, step.consulted, seat)

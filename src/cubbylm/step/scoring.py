@@ -20,7 +20,7 @@ from cubbylm.format.schema import Engine
 from cubbylm.step import finding
 from cubbylm.step.document import advance
 from cubbylm.step.state import Found
-from cubbylm.step.weights import find_cues, weigh
+from cubbylm.step.weights import find_cues, weigh_rows
 from cubbylm.tokens.encoding import MOST_PIECE_IDS, Encoder, next_ids
 
 _BLOCK = 32
@@ -99,7 +99,7 @@ def _score_block(engine: Engine, scoring: Scoring, ids: I32) -> list[_Scored]:
         find_cues(engine.traits, mixture, each.past, each.found)
     for at in range(len(ids)):
         found = block[at].found
-        weigh(mixture, found)
+        weigh_rows(mixture, found)
         long_rows = found.long_rows
         while long_rows:
             context, long_rows = lowest_bit(long_rows), long_rows & long_rows - 1

@@ -7,13 +7,15 @@ from cubbylm.compiled.arrays import I32, I64, U16
 from cubbylm.compiled.parts import inlined
 from cubbylm.compiled.structs import Struct, reserved
 from cubbylm.format.contexts import MOST_CONTEXTS
-from cubbylm.format.kinds import CUES, MOST_KINDS, RANKS
+from cubbylm.format.kinds import BANK, CUES, HISTORY_CUE_STARTS, HISTORY_LEVELS, MOST_KINDS, RANKS
 from cubbylm.format.rows import MOST_SHORT_LINKS, SHELF
 from cubbylm.format.schema import AXES, MOST_FEATURES, RANKING_CUES, Engine
+from cubbylm.pointer.history import SAMPLES, Samples
 from cubbylm.pointer.recency import TOPICS
 from cubbylm.pointer.routes import Copies
 
-MOST_CANDIDATES = 256
+MOST_CANDIDATES = MOST_FOLLOWERS = 256
+_HISTORY_LINKS = SAMPLES + MOST_FOLLOWERS
 _MOST_LINKS = MOST_CONTEXTS * MOST_SHORT_LINKS + 2 * RANKS + TOPICS + SHELF
 
 
@@ -37,6 +39,39 @@ class Found(Struct):
     cues: Annotated[I32, CUES]
     products: Annotated[I64, MOST_KINDS]
     weights: Annotated[I32, MOST_KINDS]  # they sum to under 2**15
+
+
+class Level(Struct):
+    """The history's links from matches of about one length."""
+
+    count: int
+    latest: int  # the seat of the latest
+    age: int
+    agreeing: int  # how many have that seat
+    streak: int  # and how many of the latest in a row
+    broad: int  # the sums of their shares
+    recent: int
+
+
+class Consulted(Struct):
+    """The history's rows. The links of matches come first, and then the last token's followers."""
+
+    samples: Samples
+    levels: Annotated[list[Level], HISTORY_LEVELS]
+    matches: int
+    latest_follower: int
+    link_count: int  # 0 until the history has voted
+    seats: Annotated[I32, _HISTORY_LINKS]
+    link_levels: Annotated[I32, _HISTORY_LINKS]
+    broad: Annotated[I32, _HISTORY_LINKS]  # its share of each of its level's rows
+    recent: Annotated[I32, _HISTORY_LINKS]
+    votes: Annotated[I64, _HISTORY_LINKS]
+    use_votes: int  # for each use of a token
+    # As in `Found`.
+    buckets: Annotated[I32, BANK]
+    cues: Annotated[I32, len(HISTORY_CUE_STARTS)]
+    products: Annotated[I64, BANK]
+    weights: Annotated[I32, BANK]
 
 
 class Step(Struct):
@@ -73,6 +108,8 @@ class Step(Struct):
     ranking_cues: Annotated[I32, RANKING_CUES]
     feature_keys: Annotated[I64, MOST_FEATURES]
     features: I32  # (candidate, feature): where its factor is
+
+    consulted: Consulted
 
 
 @inlined

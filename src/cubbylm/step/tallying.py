@@ -15,6 +15,7 @@ from cubbylm.compiled.lanes import (
     wide,
 )
 from cubbylm.compiled.parts import called, inlined
+from cubbylm.format.kinds import HISTORY_LEVELS
 from cubbylm.format.rows import CENTRE_UNIT, SHELF, long_centre, shelf_roots
 from cubbylm.format.schema import AXES, Engine
 from cubbylm.step.document import Document
@@ -22,6 +23,7 @@ from cubbylm.step.mixture import evidence_of
 from cubbylm.step.state import Step
 
 _POINT = 2 * AXES
+_FROM_HISTORY = 16  # tokens
 ID_BITS = 18
 _ID_MASK = (1 << ID_BITS) - 1
 
@@ -49,11 +51,31 @@ def admit_nothing(step: Step) -> None:
 
 
 @inlined
+def _admit_seat(step: Step, seat: int) -> int:
+    """Returns 1 if it is new."""
+    admitted, step.shelves[step.shelf_count] = step.admitted[seat >> 4], seat >> 4
+    step.shelf_count += admitted == 0
+    step.admitted[seat >> 4] = admitted | 1 << (seat & 15)
+    return ~admitted >> (seat & 15) & 1
+
+
+@inlined
 def admit_token(engine: Engine, step: Step, token: int) -> None:
-    seat = engine.board.seats[token]
-    step.shelves[step.shelf_count] = seat >> 4
-    step.shelf_count += step.admitted[seat >> 4] == 0
-    step.admitted[seat >> 4] |= 1 << (seat & 15)
+    _admit_seat(step, engine.board.seats[token])
+
+
+@called
+def _admit_from_history(step: Step) -> None:
+    """What followed its longest matches, and then the last token's latest followers."""
+    consulted, room = step.consulted, _FROM_HISTORY
+    for level in range(HISTORY_LEVELS - 1, 0, -1):
+        for at in range(consulted.matches * (consulted.levels[level].count > 0)):
+            if room and consulted.link_levels[at] == level:
+                room -= _admit_seat(step, consulted.seats[at])
+    at = consulted.latest_follower
+    for _ in range(min(consulted.link_count - consulted.matches, 2 * _FROM_HISTORY)):
+        room -= _admit_seat(step, consulted.seats[at]) if room else 0
+        at = (at if at > consulted.matches else consulted.link_count) - 1
 
 
 @called
@@ -78,6 +100,8 @@ def admit(engine: Engine, step: Step, cells: int) -> None:
     for copies in step.copies:
         for copy in copies.ranked[: copies.count]:
             admit_token(engine, step, copy.token)
+    if step.consulted.link_count:
+        _admit_from_history(step)
 
 
 @called
@@ -106,6 +130,13 @@ def tally(engine: Engine, document: Document, step: Step) -> None:
         votes[step.link_seats[at]] += step.link_votes[at]
     for candidate in step.candidates[: step.candidate_count]:
         votes[candidate.seat] = candidate.votes
+    consulted = step.consulted
+    for history in document.history[: min(consulted.use_votes, 1)]:
+        for shelf in step.shelves[: step.shelf_count]:
+            uses = wide(load(history.uses, shelf * SHELF, SHELF)) * consulted.use_votes
+            store(votes, shelf * SHELF, load(votes, shelf * SHELF, SHELF) + uses)
+    for at in range(consulted.link_count):
+        votes[consulted.seats[at]] += consulted.votes[at]
 
 
 @inlined

@@ -21,9 +21,9 @@ from cubbylm.format import contexts as field
 from cubbylm.format import kinds
 from cubbylm.format.contexts import NESTED
 from cubbylm.format.kinds import BANK, CUE_STARTS, CUES, FACTOR_BITS
-from cubbylm.format.schema import Mixture
+from cubbylm.format.schema import Mixture, Weights
 from cubbylm.pointer.routes import Copies, Copy
-from cubbylm.step.state import Found
+from cubbylm.step.state import Consulted, Found
 from cubbylm.tokens.traits import CLASSES, SHAPES, Traits
 
 WEIGHT_BITS = 15
@@ -81,9 +81,9 @@ def add_match_cues(traits: Traits, last: int, copies: Copies, found: Found) -> N
 
 
 @inlined
-def weigh(mixture: Mixture, found: Found) -> None:
+def weigh(tables: Weights, width: int, found: Found | Consulted) -> None:
     """Write each kind's weight, scaled so that their sum has WEIGHT_BITS."""
-    tables, width, whole = mixture.weights, kinds.padded_kinds(mixture.contexts, mixture.routes), 0
+    whole = 0
     for first in range(0, width, BANK):
         entries = load(found.buckets, first, BANK) * width + numbered(BANK) + first
         products = wide(gather(tables.buckets, entries)) << 8
@@ -96,3 +96,8 @@ def weigh(mixture: Mixture, found: Found) -> None:
     for first in range(0, width, BANK):
         products = load(found.products, first, BANK)
         store(found.weights, first, products << max(-excess, 0) >> max(excess, 0))
+
+
+@inlined
+def weigh_rows(mixture: Mixture, found: Found) -> None:
+    weigh(mixture.weights, kinds.padded_kinds(mixture.contexts, mixture.routes), found)

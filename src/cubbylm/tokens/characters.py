@@ -104,7 +104,8 @@ def write_character(code: int, text: U8, at: int) -> int:
 
 
 @called
-def _last_at_most(ascending: U32 | U16, value: int) -> int:
+def last_at_most(ascending: U32 | U16, value: int) -> int:
+    """Its place; or 0 if all are greater."""
     low, high = 0, len(ascending)
     while high - low > 1:
         middle = low + high >> 1
@@ -115,13 +116,13 @@ def _last_at_most(ascending: U32 | U16, value: int) -> int:
 @inlined
 def classes_of(characters: Characters, code: int) -> int:
     ranges = characters.ranges
-    return ranges[code if code < ASCII else _last_at_most(ranges, code << 8 | 0xFF)] & 0xFF
+    return ranges[code if code < ASCII else last_at_most(ranges, code << 8 | 0xFF)] & 0xFF
 
 
 @called
 def cases_of(characters: Characters, code: int) -> tuple[int, int]:
     """In upper case, and in lower."""
-    at = _last_at_most(characters.cased, code)
+    at = last_at_most(characters.cased, code)
     if characters.cased[at] == code:
         return characters.upper[at], characters.lower[at]
     return code, code

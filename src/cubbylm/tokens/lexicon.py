@@ -34,6 +34,14 @@ def child_of(lexicon: Lexicon, node: int, token: int) -> int:
     return -1
 
 
+@called
+def is_word(lexicon: Lexicon, path: I32) -> bool:
+    node = path[0]
+    for token in path[1:]:
+        node = child_of(lexicon, node, token)
+    return node >= 0 and lexicon.ends_word[node] > 0
+
+
 def lexicon_of(words: Iterable[str], vocabulary: Vocabulary) -> Lexicon:
     """Each word is spelled with and without a space before it."""
     texts = [space + word.encode() + BOUNDARY_BYTE for word in words for space in (b" ", b"")]
@@ -64,7 +72,7 @@ def commonest_words(texts: Iterable[str], most: int) -> list[str]:
             chunks = Counter(dict(chunks.most_common(_MOST_COUNTED // 2)))
     words: Counter[str] = Counter()
     for chunk, count in chunks.items():
-        for word in [chunk] if chunk.isalpha() else WORD.findall(chunk):
+        for word in [chunk] if chunk.isascii() and chunk.isalpha() else WORD.findall(chunk):
             if len(word) <= LONGEST_WORD:
                 words[word] += count
     return [word for word, _ in words.most_common(most)]

@@ -14,17 +14,19 @@ from cubbylm.compiled.spans import viewed
 from cubbylm.compiled.structs import Struct
 from cubbylm.corpus.documents import ROLES
 from cubbylm.tokens.characters import STRAIGHT, Characters, unicode_tables
-from cubbylm.tokens.words import JOINER, LETTER
+from cubbylm.tokens.words import JOINER, LETTER, UNSPACED
 
 BOUNDARY = 0
 MARKS = 1 + len(ROLES)
 """The boundary and the speakers have the first ids. They have no bytes, so no text makes one."""
 SMALLEST = MARKS + 256
 """The single bytes come next, in order."""
-GLUES, JOINS, OPENS, SPACE, BREAKS = range(5)
+GLUES, JOINS, OPENS, SPACE, UNIT, BREAKS = range(6)
+"""A token's edge is what it does to a word before it. A UNIT opens in a script without spaces."""
 PADDING = 8  # bytes are compared eight at a time
 
 _EDGES = regex.compile(rf"(?V1)(['’]?{LETTER})|({JOINER}\Z)|( {LETTER})|( \Z)")
+_UNIT = regex.compile(f" ?{UNSPACED}")
 _CONTRACTION = re.compile("('|’)[a-z]".encode())
 
 
@@ -34,15 +36,13 @@ class Spelling(Struct):
     starts: I32  # token t is letters[starts[t] : starts[t + 1]]
     slots: U16  # a hash table from bytes to tokens, with linear probing; 0 where empty
     alphabetical: U16  # the ids in the order of their bytes
-    edges: U8  # what each token does to a word before it: GLUES, JOINS, OPENS, SPACE or BREAKS
+    edges: U8
     speakers: U8  # the mark for each of ROLES
     apostrophe: int  # the commoner one in the training text
 
 
 def spelling_of(tokens: Sequence[bytes], roles: Sequence[str]) -> Spelling:
     """A speaker that training never met would have no contexts, so it borrows the first's mark."""
-    # Part of a character decodes to U+FFFD, which is a letter here, so a word runs through it.
-    edges = (_EDGES.match(token.decode(errors="replace")) for token in tokens)
     apostrophes = (ord(found[1].decode()) for found in map(_CONTRACTION.search, tokens) if found)
     spelling = Spelling(
         characters=unicode_tables(),
@@ -50,12 +50,20 @@ def spelling_of(tokens: Sequence[bytes], roles: Sequence[str]) -> Spelling:
         starts=np.cumsum([0, *map(len, tokens)]),
         slots=np.zeros(2 << (len(tokens) - 1).bit_length()),
         alphabetical=sorted(range(len(tokens)), key=tokens.__getitem__),
-        edges=[(edge.lastindex or 0) - 1 if edge else BREAKS for edge in edges],
+        edges=list(map(edge_of, tokens)),
         speakers=[1 + ROLES.index(role if role in roles else roles[0]) for role in ROLES],
         apostrophe=next(apostrophes, STRAIGHT),  # the commoner was merged first
     )
     _fill_slots(spelling)
     return spelling
+
+
+def edge_of(token: bytes) -> int:
+    if _UNIT.match((token + b"\xa0\xa0").decode(errors="replace")):  # first bytes tell the script
+        return UNIT
+    # Part of a character decodes to U+FFFD, which is a letter here, so a word runs through it.
+    edge = _EDGES.match(token.decode(errors="replace"))
+    return (edge.lastindex or 0) - 1 if edge else BREAKS
 
 
 def tokens_of(letters: U8, starts: I32) -> list[bytes]:

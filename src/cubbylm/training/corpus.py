@@ -15,8 +15,9 @@ from cubbylm.corpus.holders import PUBLIC
 from cubbylm.corpus.private import HIDDEN, RARE, Span, Withheld, withhold
 from cubbylm.errors import CubbyError
 from cubbylm.tokens.encoding import PIECES
-from cubbylm.tokens.spelling import BOUNDARY, MARKS, SMALLEST
+from cubbylm.tokens.spelling import BOUNDARY, MARKS, SMALLEST, UNIT, edge_of
 from cubbylm.tokens.vocabulary import BOUNDARY_BYTE, Vocabulary, spaced
+from cubbylm.tokens.words import LONGEST_UNIT
 from cubbylm.training.merges import learn_merges
 
 _VOCABULARY_SAMPLE = 6_000_000  # bytes; more changes few merges
@@ -100,7 +101,7 @@ class Corpus:
             first, last = (bisect.bisect(ends, find(token)) for find in (whole.find, whole.rfind))
             return sample[first][0] == PUBLIC or sample[first][0] != sample[last][0]
 
-        merged = filter(is_shared, learned[SMALLEST:])
+        merged = (each for each in learned[SMALLEST:] if is_shared(each) and not _is_clause(each))
         return Vocabulary.of([*learned[:SMALLEST], *merged], self.roles)
 
     def public_texts(self) -> Iterator[str]:
@@ -143,6 +144,11 @@ class Corpus:
                 if level < left_out
             ]
             yield from ((holder, piece) for piece in _SAMPLE_LINES.findall("\n".join(parts)))
+
+
+def _is_clause(token: bytes) -> bool:
+    """In a script without spaces, one this long is no unit to offer."""
+    return len(token) > 3 * LONGEST_UNIT and edge_of(token) == UNIT
 
 
 def _encoded(vocabulary: Vocabulary, text: bytearray) -> tuple[Array, Array]:

@@ -6,11 +6,9 @@ entry moves less the more it has been used.
 """
 
 import math
-from importlib import resources
 from typing import Annotated
 
 import numpy as np
-import safetensors.numpy
 
 from cubbylm.compiled.arrays import F32, I32, Array
 from cubbylm.compiled.kernels import kernel
@@ -27,15 +25,15 @@ from cubbylm.format.rows import (
     seat_root,
 )
 from cubbylm.format.schema import Engine, Mixture, Weights
+from cubbylm.format.shipped import shipped_tables
 from cubbylm.pointer.recency import TOPICS
 from cubbylm.step.cursor import Cursor, start
 from cubbylm.step.document import push
 from cubbylm.step.finding import next_links
 from cubbylm.step.mixture import find_all_rows
-from cubbylm.step.state import Step
+from cubbylm.step.state import Consulted, Found
 from cubbylm.training.contexts import CONTEXTS
 
-DEFAULTS_FILE = resources.files("cubbylm.training") / "default_weights.safetensors"
 RATE, _PRIOR = 0.1, 0.1
 _ONE = 1 << FACTOR_BITS
 
@@ -54,10 +52,7 @@ class FloatWeights(Struct):
 
 def default_mixture(name: str, contexts: int, routes: int, groups: int) -> Mixture:
     """With the shipped weights of that name. Cues that depend on the vocabulary have no effect."""
-    shipped = safetensors.numpy.load(DEFAULTS_FILE.read_bytes())
-    buckets, factors = (
-        kinds.columns_for(shipped[f"{name}.{table}"], contexts, routes) for table in Weights.fields
-    )
+    buckets, factors = (kinds.columns_for(each, contexts, routes) for each in shipped_tables(name))
     missing = CUE_STARTS[-1] + groups - len(factors)
     factors = np.pad(factors, [(0, missing), (0, 0)], constant_values=_ONE)
     links = all_links([context.fields for context in CONTEXTS[:contexts]])
@@ -79,11 +74,14 @@ def fit(engine: Engine, ids: Array, floats: FloatWeights, rate: float, cues: int
 
 
 def exported(floats: FloatWeights, mixture: Mixture) -> Mixture:
-    width = kinds.padded_kinds(mixture.contexts, mixture.routes)
-    buckets, factors = np.split(floats.values.reshape(-1, width), [BUCKETS])
+    return mixture.replaced(weights=integer_weights(floats, mixture.weights))
+
+
+def integer_weights(floats: FloatWeights, like: Weights) -> Weights:
+    buckets, factors = np.split(floats.values, [len(like.buckets)])
     buckets = np.ceil(buckets / buckets.max() * 65_535)
     factors = np.clip(np.rint(factors * _ONE), 1, 16 * _ONE - 1)
-    return mixture.replaced(weights=Weights(buckets=buckets, factors=factors))
+    return Weights(buckets=buckets, factors=factors)
 
 
 @inlined
@@ -118,12 +116,12 @@ def _observe(engine: Engine, cursor: Cursor, token: int, floats: FloatWeights) -
 
 
 @called
-def _weigh(step: Step, floats: FloatWeights, width: int) -> float:
+def _weigh(found: Found | Consulted, floats: FloatWeights, width: int) -> float:
     """Write what each kind earned less what it spent. Returns the bits."""
     weights = floats.weights[:width]
     for kind in range(width):
-        weights[kind] = floats.values[step.found.buckets[kind] * width + kind]
-    for cue in step.found.cues:
+        weights[kind] = floats.values[found.buckets[kind] * width + kind]
+    for cue in found.cues:
         factors = floats.values[(BUCKETS + cue) * width :]
         for kind in range(width):
             weights[kind] *= factors[kind]
@@ -156,6 +154,20 @@ def _move_row(floats: FloatWeights, row: int, width: int, rate: float) -> None:
         )
 
 
+@inlined
+def adjust(
+    found: Found | Consulted, floats: FloatWeights, width: int, rate: float, cues: int
+) -> float:
+    """Move the entries that weighed the observed rows. Returns the bits."""
+    bits = _weigh(found, floats, width)
+    for kind in range(width):
+        entry = found.buckets[kind] * width + kind
+        move(floats.values, floats.squares, entry, floats.differences[kind], np.float32(rate))
+    for cue in found.cues[:cues]:
+        _move_row(floats, BUCKETS + cue, width, rate)
+    return bits
+
+
 @kernel
 def _fit(
     engine: Engine, cursor: Cursor, ids: I32, floats: FloatWeights, rate: float, cues: int
@@ -165,11 +177,6 @@ def _fit(
     for at in range(1, len(ids)):
         find_all_rows(engine, document, step)
         _observe(engine, cursor, ids[at], floats)
-        bits += _weigh(step, floats, width)
-        for kind in range(width):
-            entry = step.found.buckets[kind] * width + kind
-            move(floats.values, floats.squares, entry, floats.differences[kind], np.float32(rate))
-        for cue in step.found.cues[:cues]:
-            _move_row(floats, BUCKETS + cue, width, rate)
+        bits += adjust(step.found, floats, width, rate, cues)
         push(engine, document, ids[at])
     return bits

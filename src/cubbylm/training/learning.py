@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from cubbylm.board.admission import board_of
 from cubbylm.compiled.arrays import Array
+from cubbylm.errors import in_bytes
 from cubbylm.format.files import Notes
 from cubbylm.format.packing import pack
 from cubbylm.format.schema import Engine
@@ -15,7 +16,7 @@ from cubbylm.training.held_out import SMALLEST_CORPUS, hold_out
 from cubbylm.training.preparing import Prepared, Progress
 from cubbylm.training.pruning import counted, fitted
 from cubbylm.training.refit import refit
-from cubbylm.training.settings import Settings, in_bytes
+from cubbylm.training.settings import Settings
 from cubbylm.training.sizes import Sizes
 
 _REPORTED = 30_000  # held-out tokens on which the loss from integer weights is measured

@@ -9,20 +9,23 @@ import numpy as np
 from cubbylm.board.admission import board_of
 from cubbylm.board.placements import named_table
 from cubbylm.board.table import Table
+from cubbylm.errors import in_bytes
 from cubbylm.format.files import Notes
 from cubbylm.format.rows import MOST_NARROW_SEATS, NARROW, WIDE, Rows
 from cubbylm.format.schema import Controls, Engine, Ranking
+from cubbylm.format.shipped import shipped_history
 from cubbylm.pointer.registry import registry_of
 from cubbylm.pointer.routes import route_bits
 from cubbylm.tokens.bigrams import Bigrams
 from cubbylm.tokens.lexicon import commonest_words, lexicon_of
+from cubbylm.tokens.slips import slips_of
 from cubbylm.tokens.traits import CLASSES
 from cubbylm.training import budget
 from cubbylm.training.classes import learn_traits
 from cubbylm.training.contexts import CONTEXTS, SCORED
 from cubbylm.training.corpus import Corpus, Stream
 from cubbylm.training.fitting import default_mixture
-from cubbylm.training.settings import Settings, in_bytes
+from cubbylm.training.settings import Settings
 from cubbylm.training.sizes import Sizes
 
 Progress = Callable[[str], None]
@@ -73,11 +76,13 @@ def prepare(documents: Iterable[object], settings: Settings, progress: Progress)
         scoring=default_mixture("scoring", SCORED, 0, groups),
         rows=Rows(link_size=NARROW if len(board.tokens) <= MOST_NARROW_SEATS else WIDE),
         ranking=Ranking(factors=[0]),
+        history=shipped_history(),
         board=board,
         registry=registry_of(vocabulary.fold(), bigrams.frequencies()),
         traits=traits,
         spelling=vocabulary.spelling,
         lexicon=lexicon,
+        slips=slips_of(vocabulary.spelling, lexicon),
         controls=Controls(
             successors=bigrams.successor_table(), commonest=bigrams.commonest()[:FIXED_LIST]
         ),

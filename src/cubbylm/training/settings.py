@@ -1,18 +1,16 @@
 """What a user can choose about training."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cubbylm.board.placements import TABLES
 from cubbylm.board.roots import Shape
-from cubbylm.errors import CubbyError, whole_number
+from cubbylm.errors import CubbyError, in_bytes, whole_number
 from cubbylm.format.rows import MOST_SEATS
 from cubbylm.pointer.routes import route_bits
 from cubbylm.tokens.spelling import SMALLEST
 
 PLACEMENTS = ("refit", *TABLES)
-_SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 _INNER_PAIRS = 256
 
 
@@ -52,12 +50,3 @@ class Settings:
     def shape(self) -> Shape:
         shape = Shape.holding(self.vocabulary, *self.board)
         return shape if self.quota is None else shape._replace(quota=self.quota)
-
-
-def in_bytes(size: int | str) -> int:
-    """From a number of bytes, or a size such as "5MB" or "1.5 GiB"."""
-    match = _SIZE.fullmatch(str(size))
-    if not match:
-        raise CubbyError(f"a size is written like 5MB or 2GB, not {size!r}")
-    power = " kmgt".index((match[2] or " ").lower())
-    return int(float(match[1]) * (1024 if match[3] else 1000) ** power)

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple, Self
 
-from cubbylm.errors import CubbyError
+from cubbylm.errors import CubbyError, in_bytes
 from cubbylm.format.schema import Engine, tensors_of
 from cubbylm.tokens.lexicon import MOST_WORDS
-from cubbylm.training.settings import Settings, in_bytes
+from cubbylm.training.settings import Settings
 
 _HEADER_BYTES = 5120
 _BYTES_FOR_A_WORD = 400  # of the file; the lexicon then takes about a twentieth

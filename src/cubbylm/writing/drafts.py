@@ -40,6 +40,9 @@ def hear(engine: Engine, writer: Writer, ids: I32) -> None:
 @called
 def read_draft(engine: Engine, writer: Writer, given: Bytes, mark: int) -> None:
     draft, first = writer.draft, writer.draft.start + 1
+    for learned in writer.learned:
+        writer.search.root_cells *= writer.record_count == learned.record_count
+        writer.record_count = learned.record_count
     given = given[max(len(given) - DRAFT, 0) & -DRAFT_STRIDE :]
     same = common_start(draft.text[first : draft.end], given) if mark == draft.mark else 0
     draft.text[draft.start], draft.end = SPACE_BYTE, first + len(given)
@@ -81,6 +84,12 @@ def read_up_to(engine: Engine, writer: Writer, loose: int, unchanged: int, mark:
 @inlined
 def _checkpoint(draft: Draft) -> Checkpoint:
     return draft.checkpoints[draft.newest & CHECKPOINTS - 1]
+
+
+@inlined
+def last_piece_start(draft: Draft) -> int:
+    """Of those that were pushed. There must be one."""
+    return _checkpoint(draft).offset
 
 
 @inlined

@@ -3,7 +3,7 @@
 import codecs
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from cubbylm.results import Token
 from cubbylm.step.cursor import fork, pushed
 from cubbylm.step.generation import NONE, next_token
 from cubbylm.tokens.spelling import MARKS
+from cubbylm.writing.records import LONGEST_LISTED
 from cubbylm.writing.typist import Typist
 
 _SAMPLED_WORDS = 64
@@ -77,7 +78,8 @@ def tokens_after(
         known += 1
     cursor = pushed(engine, fork(engine, cursor), forced[:known])  # now, as the typist moves on
 
-    def tokens(shown: int) -> Iterator[Token]:
+    def tokens(shown: int, _: object) -> Iterator[Token]:
+        """It holds on to the history that the cursor points at."""
         decoder = codecs.getincrementaldecoder("utf-8")("ignore")
         best, tallied, seats = (
             np.empty(max(rivals, 1), np.int64),
@@ -99,4 +101,17 @@ def tokens_after(
                 return
             shown = 0
 
-    return tokens(shown)
+    return tokens(shown, typist.learned)
+
+
+def unblocked(typist: Typist, draft: str, tokens: Iterable[Token]) -> Iterator[Token]:
+    """Hold back each word until it is whole, and stop before one that is blocked."""
+    word: list[Token] = []
+    for token in itertools.chain(tokens, [None]):
+        if token is None or (token.text and not token.text[0].isalnum()):
+            text = "".join(each.text for each in word)
+            if typist.is_blocked(draft, text):
+                return
+            yield from word
+            draft, word = draft[-2 * LONGEST_LISTED :] + text, []
+        word += [token] if token else []

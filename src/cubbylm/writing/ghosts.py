@@ -21,12 +21,15 @@ from cubbylm.tokens.characters import (
 )
 from cubbylm.tokens.encoding import SPACE_BYTE, encode_piece, piece_end
 from cubbylm.tokens.spelling import BOUNDARY, GLUES, JOINS, MARKS, letters_of
+from cubbylm.writing.approving import APPROVED_CHANCE, approved_end
 from cubbylm.writing.drafts import ends_in_stop
+from cubbylm.writing.nodes import share_of
 from cubbylm.writing.offers import after_characters, best_offer, copy_in_style
 from cubbylm.writing.scanning import classes_at, classes_before, is_listed, word_end
-from cubbylm.writing.search import VETTING, find_words, share_of
+from cubbylm.writing.search import VETTING, find_words
 from cubbylm.writing.state import CERTAIN, LONGEST_PHRASE, Writer
-from cubbylm.writing.vetting import glue_start, is_guess
+from cubbylm.writing.units import find_units
+from cubbylm.writing.vetting import glue_start, is_blocked, is_guess
 
 _MOST_TOKENS = 48
 _SHORTEST = 2  # characters; to accept one would save no key
@@ -45,7 +48,9 @@ def _lead(engine: Engine, writer: Writer, refused: Bytes) -> tuple[int, int]:
     """Write the rest of the likeliest word. Returns its size, or -1 for none, and its chance."""
     offers, draft = writer.offers, writer.draft
     offers.count = 0
-    if can_finish(writer):
+    if ends_unspaced(engine, writer):
+        find_units(engine, writer, 1, refused)
+    elif can_finish(writer):
         find_words(engine, writer, 1, VETTING, refused)
     if offers.count == 0:
         return -1, CERTAIN
@@ -112,8 +117,8 @@ def _vet(engine: Engine, writer: Writer, text: U8, at: int, chance: int, refused
     return last
 
 
-@called
-def find_phrase(
+@inlined
+def _find_phrase(
     engine: Engine, writer: Writer, lead: int, lead_chance: int, least: int, refused: Bytes
 ) -> tuple[int, int]:
     """Go on greedily from the lead. Returns the last likely end of a word, and its chance."""
@@ -137,7 +142,7 @@ def find_phrase(
         is_open |= 2 * votes > step.total and _splits_value(characters, last, letters)
         if end > draft.end and may_end and not (is_open or last & BROKEN):
             vetted = _vet(engine, writer, text[:end], vetted, chance, refused)
-            if vetted < 0:
+            if vetted < 0 or is_blocked(engine, writer, best, text[best:end]):
                 break
             best, best_chance = end, chance
         if token < MARKS:
@@ -157,16 +162,23 @@ def ends_unspaced(engine: Engine, writer: Writer) -> bool:
     return last & UNSPACED != 0
 
 
+@inlined
+def _likely_end(engine: Engine, writer: Writer, least: int, refused: Bytes) -> tuple[int, int]:
+    draft, end = writer.draft, approved_end(engine, writer)
+    if end > draft.end and least <= APPROVED_CHANCE:
+        return end, APPROVED_CHANCE
+    lead, chance = _lead(engine, writer, refused)
+    if chance < least or (lead < 0 and draft.typed < draft.end and not ends_in_stop(draft)):
+        return draft.end, 0  # to finish a new word would be to invent it
+    return _find_phrase(engine, writer, max(lead, 0), chance, least, refused)
+
+
 @called
 def write_ghost(engine: Engine, writer: Writer, least: int, refused: Bytes) -> None:
     """Its chance is at least `least`; or it is empty, and has none."""
     draft, characters = writer.draft, engine.spelling.characters
     writer.ghost_figures[:] = 0
-    lead, chance = _lead(engine, writer, refused)
-    is_new_word = lead < 0 and draft.typed < draft.end and not ends_in_stop(draft)
-    if chance < least or (is_new_word and not ends_unspaced(engine, writer)):
-        return  # to finish a new word would be to invent it
-    end, chance = find_phrase(engine, writer, max(lead, 0), chance, least, refused)
+    end, chance = _likely_end(engine, writer, least, refused)
     at, shown = draft.end, 0
     while at < end:
         classes, at = classes_at(characters, draft.text, at)

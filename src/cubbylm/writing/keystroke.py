@@ -3,19 +3,25 @@
 from cubbylm.compiled.arrays import I32, Bytes
 from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.parts import inlined
+from cubbylm.compiled.structs import alone
 from cubbylm.format.schema import Engine
 from cubbylm.step.state import clear_step
 from cubbylm.tokens.characters import count_characters
 from cubbylm.tokens.encoding import LOOKAHEAD
+from cubbylm.writing.approving import offer_approved
 from cubbylm.writing.drafts import ends_in_stop, hear, read_draft, read_up_to
-from cubbylm.writing.ghosts import can_finish, ends_unspaced, find_phrase, write_ghost
+from cubbylm.writing.ghosts import can_finish, ends_unspaced, write_ghost
+from cubbylm.writing.learning import Learned
 from cubbylm.writing.offers import add_offer, copy_in_style, publish
+from cubbylm.writing.phrases import blocked_end
 from cubbylm.writing.scanning import word_end
-from cubbylm.writing.search import RECASING, SPACING, VETTING, find_words
+from cubbylm.writing.search import MENDING, SPACING, VETTING, find_words
 from cubbylm.writing.state import CERTAIN, Writer, reserve_writer
+from cubbylm.writing.units import find_units
+from cubbylm.writing.vetting import is_blocked
 
 NO_GHOST = -1
-_UNSPACED_CHANCE = CERTAIN // 4
+_UNLIKELY_UNITS = 5  # halvings
 
 
 @kernel
@@ -30,6 +36,19 @@ def append(engine: Engine, writer: Writer, ids: I32) -> None:
         clear_step(writer.cursor.step)
         clear_step(writer.search.root)
     hear(engine, writer, ids)
+
+
+@kernel
+def attach(writer: Writer, learned: Learned) -> None:
+    """Draw on it from now on. The caller keeps it alive."""
+    writer.learned, writer.cursor.document.history = alone(learned), alone(learned.history)
+    writer.search.root_cells = 0
+
+
+@kernel
+def finishes_blocked(engine: Engine, learned: Learned, text: Bytes, start: int) -> bool:
+    """Whether a blocked phrase ends after `start`."""
+    return blocked_end(engine.spelling.characters, learned.phrases, text, start) > 0
 
 
 @kernel
@@ -61,12 +80,16 @@ def keystroke(
 
 @inlined
 def _offer_words(engine: Engine, writer: Writer, count: int, refused: Bytes) -> None:
-    draft = writer.draft
-    find_words(engine, writer, count, RECASING | VETTING, refused)
+    draft, search, is_unspaced = writer.draft, writer.search, ends_unspaced(engine, writer)
+    if not is_unspaced:
+        find_words(engine, writer, count, MENDING | VETTING, refused)
     if draft.typed < draft.end and ends_in_stop(draft):
         _offer_next_words(engine, writer, count, refused)
-    elif draft.typed < draft.end and writer.offers.count == 0:
-        _offer_new_word(engine, writer, refused)
+    elif draft.typed < draft.end:
+        _offer_new_word(engine, writer)
+    elif is_unspaced or search.unit_votes > search.root.total >> _UNLIKELY_UNITS:
+        find_units(engine, writer, count, refused)
+    offer_approved(engine, writer)
 
 
 @inlined
@@ -82,13 +105,14 @@ def _offer_next_words(engine: Engine, writer: Writer, count: int, refused: Bytes
 
 
 @inlined
-def _offer_new_word(engine: Engine, writer: Writer, refused: Bytes) -> None:
-    """A word that nothing holds stays as typed, but with no spaces every clause is a new word."""
-    draft, end = writer.draft, writer.draft.end
-    if ends_unspaced(engine, writer):
-        end, _ = find_phrase(engine, writer, 0, CERTAIN, _UNSPACED_CHANCE, refused)
-    end = word_end(engine.spelling.characters, draft.text[:end], draft.typed)
-    if end >= draft.end:
-        size = copy_in_style(engine, writer, draft.text[:end], draft.typed, writer.offers.letters)
-        add_offer(writer.offers, size, count_characters(draft.text[draft.typed : draft.end]))
+def _offer_new_word(engine: Engine, writer: Writer) -> None:
+    """A word that nothing holds stays as typed."""
+    draft, text = writer.draft, writer.draft.text[: writer.draft.end]
+    is_whole = (
+        writer.offers.count == 0
+        and word_end(engine.spelling.characters, text, draft.typed) == draft.end
+    )
+    if is_whole and not is_blocked(engine, writer, draft.typed, text[draft.typed :]):
+        size = copy_in_style(engine, writer, text, draft.typed, writer.offers.letters)
+        add_offer(writer.offers, size, count_characters(text[draft.typed :]))
         writer.offers.found[0].chance = CERTAIN

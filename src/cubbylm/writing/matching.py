@@ -1,6 +1,6 @@
-"""Admit the tokens that can spell a word: one of the training text, or of this document."""
+"""Admit the tokens that can spell a word: one of the training text, a profile or this document."""
 
-from cubbylm.compiled.arrays import I32, U8
+from cubbylm.compiled.arrays import I32, U8, U16
 from cubbylm.compiled.lanes import lowest_bit
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.format.rows import SHELF
@@ -8,7 +8,19 @@ from cubbylm.format.schema import Engine
 from cubbylm.pointer.window import FIRST, Window, gap, horizon, last_position
 from cubbylm.step.state import Step
 from cubbylm.step.tallying import admit_token
-from cubbylm.tokens.spelling import BREAKS, GLUES, JOINS, MARKS, OPENS, SPACE, Spelling, letters_of
+from cubbylm.tokens.spelling import (
+    BREAKS,
+    GLUES,
+    JOINS,
+    MARKS,
+    OPENS,
+    SPACE,
+    UNIT,
+    Spelling,
+    letters_of,
+)
+from cubbylm.writing.new_words import NewWords, ends_word, shown_node, token_at
+from cubbylm.writing.state import Writer
 
 _POSTINGS = 48
 
@@ -23,6 +35,16 @@ def _first_with(spelling: Spelling, low: int, high: int, at: int, letter: int) -
         is_before = (place >= end) | (spelling.letters[min(place, end)] < letter)
         low, high = (middle + 1, high) if is_before else (low, middle)
     return low
+
+
+@called
+def longer_tokens(spelling: Spelling, start: U8) -> U16:
+    """Those that go on from these bytes."""
+    low, high = MARKS, len(spelling.alphabetical)
+    for at in range(len(start)):
+        low = _first_with(spelling, low, high, at, start[at])
+        high = _first_with(spelling, low, high, at, start[at] + 1)
+    return spelling.alphabetical[_first_with(spelling, low, high, len(start), 0) : high]
 
 
 @inlined
@@ -42,8 +64,9 @@ def admit_matching(engine: Engine, step: Step, typed: U8) -> None:
 
 
 @inlined
-def keep_word_starts(engine: Engine, window: Window, step: Step, is_after_space: bool) -> None:
-    """Of the admitted tokens, keep those that may start a word."""
+def keep_word_starts(engine: Engine, writer: Writer, is_after_space: bool) -> None:
+    """Of the root's admitted tokens, keep those that may start a word."""
+    window, step, unit_votes = writer.cursor.document.window, writer.search.root, 0
     lexicon, edges = engine.lexicon, 1 << OPENS | 1 << SPACE | (not is_after_space) << GLUES
     for shelf in step.shelves[: step.shelf_count]:
         lanes, kept = step.admitted[shelf], 0
@@ -53,9 +76,13 @@ def keep_word_starts(engine: Engine, window: Window, step: Step, is_after_space:
             is_known = lexicon.ends_word[token] | (
                 lexicon.children[token] < lexicon.children[token + 1]
             )
+            for learned in writer.learned:
+                is_known |= learned.words.starts[token] > 0
             is_here = last_position(window, engine.registry.atoms[token]) >= FIRST
             kept |= (edges >> engine.spelling.edges[token] & (is_known | is_here)) << lane
+            unit_votes += step.votes[shelf * SHELF + lane] * (engine.spelling.edges[token] == UNIT)
         step.admitted[shelf] = kept
+    writer.search.unit_votes = unit_votes
 
 
 @inlined
@@ -74,6 +101,17 @@ def follow_lexicon(engine: Engine, step: Step, node: int, typed: U8) -> bool:
     for token in lexicon.tokens[lexicon.children[node] : lexicon.children[node + 1]]:
         _admit_if_typed(engine, step, token, typed)
     return lexicon.ends_word[node] > 0
+
+
+@called
+def follow_new_words(engine: Engine, step: Step, words: NewWords, path: I32, typed: U8) -> bool:
+    """As `follow_lexicon`."""
+    node = shown_node(words, path)
+    child = words.children[node]
+    while child:
+        _admit_if_typed(engine, step, token_at(words, child), typed)
+        child = words.siblings[child]
+    return ends_word(words, node)
 
 
 @inlined
@@ -101,11 +139,11 @@ def _spells(engine: Engine, window: Window, path: I32, start: int) -> bool:
 
 @inlined
 def follow_document(
-    engine: Engine, window: Window, step: Step, path: I32, typed: U8, ends_word: bool
+    engine: Engine, window: Window, step: Step, path: I32, typed: U8, is_word: bool
 ) -> bool:
     """Admit the tokens that go on from `path` in the document's words.
 
-    Returns whether a word ends there: one of these, or as `ends_word` says.
+    Returns whether a word ends there: one of these, or as `is_word` says.
     """
     spelling, last = engine.spelling, path[len(path) - 1]
     distance = window.position - last_position(window, engine.registry.atoms[last])
@@ -117,10 +155,10 @@ def follow_document(
         goes_on = edge == GLUES or (
             edge == JOINS and _edge_at(spelling, window, after + 1) == GLUES
         )
-        if (goes_on or not ends_word) and _spells(engine, window, path, after - len(path)):
+        if (goes_on or not is_word) and _spells(engine, window, path, after - len(path)):
             if goes_on:
                 _admit_if_typed(engine, step, window.tokens[after], typed)
             else:
-                ends_word = spelling.edges[last] in (GLUES, OPENS)
+                is_word = spelling.edges[last] in (GLUES, OPENS)
         distance += gap(window, distance, 0)
-    return ends_word
+    return is_word

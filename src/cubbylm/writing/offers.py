@@ -7,7 +7,7 @@ from cubbylm.tokens.characters import STRAIGHT, copy_with_apostrophe
 from cubbylm.tokens.encoding import LINE_BREAK
 from cubbylm.writing.drafts import typists_apostrophe
 from cubbylm.writing.scanning import common_start
-from cubbylm.writing.state import Offer, Offers, Writer
+from cubbylm.writing.state import LONGEST_OFFER, LONGEST_SPELLING, Offer, Offers, Writer
 
 
 @called
@@ -26,6 +26,13 @@ def spare_letters(offers: Offers) -> U8:
     return offers.letters[offers.found[offers.count - 1].end if offers.count else 0 :]
 
 
+@inlined
+def has_room(offers: Offers) -> bool:
+    """For one more, and to spell it in."""
+    is_roomy = len(spare_letters(offers)) >= LONGEST_OFFER + LONGEST_SPELLING
+    return is_roomy and offers.count < len(offers.found)
+
+
 @called
 def add_offer(offers: Offers, size: int, covers: int) -> int:
     """The number of the offer that the first `size` spare letters spell. It may be new."""
@@ -36,7 +43,8 @@ def add_offer(offers: Offers, size: int, covers: int) -> int:
         if is_alike and common_start(offers.letters[offer.start :], word) == size:
             return number
     offer, start = offers.found[offers.count], len(offers.letters) - len(spare_letters(offers))
-    offer.start, offer.end, offer.covers, offer.chance = start, start + size, covers, 0
+    offer.start, offer.end, offer.covers = start, start + size, covers
+    offer.chance = offer.unsettled = 0
     offers.count += 1
     return offers.count - 1
 

@@ -1,22 +1,18 @@
 """Find the likeliest whole words, by a best-first search over the tokens that spell them.
 
-It follows only words of the training text and of this document, so it makes none up.
+It follows only words of the training text, of a profile and of this document, so it makes none up.
 """
 
 from cubbylm.compiled.arrays import I32, Bytes
 from cubbylm.compiled.lanes import (
     bit_length,
-    bits,
-    load,
     lowest_bit,
-    most,
-    numbered,
     set_bits,
-    where,
 )
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.format.rows import SHELF
 from cubbylm.format.schema import Engine
+from cubbylm.step.consulting import consult
 from cubbylm.step.document import push, rewind
 from cubbylm.step.mixture import read
 from cubbylm.step.ranking import vote
@@ -36,12 +32,14 @@ from cubbylm.writing.matching import (
     admit_matching,
     follow_document,
     follow_lexicon,
+    follow_new_words,
     keep_word_starts,
 )
-from cubbylm.writing.offers import add_offer, copy_in_style, spare_letters
+from cubbylm.writing.mending import MOST_MENDED_ROOTS, RECASED, add_mended_roots
+from cubbylm.writing.nodes import WHOLE, add_node, as_chance, likeliest, share_of, spell, trace
+from cubbylm.writing.offers import add_offer, copy_in_style, has_room, spare_letters
 from cubbylm.writing.scanning import classes_before, common_start, is_listed, word_end
 from cubbylm.writing.state import (
-    CERTAIN,
     DEEPEST,
     LONGEST_OFFER,
     LONGEST_SPELLING,
@@ -50,31 +48,13 @@ from cubbylm.writing.state import (
     Search,
     Writer,
 )
-from cubbylm.writing.vetting import glue_start, is_guess
+from cubbylm.writing.vetting import glue_start, is_blocked, is_guess
 
-RECASING, VETTING, SPACING = 1, 2, 4
-"""Also try the typed word with a capital; refuse guesses at numbers; supply the space before it."""
-_WHOLE, _FAINT = 1 << 56, 1 << 30
-_MAGNIFICATION = 24
-_RECASED = 16  # a word is this much less likely to be meant in a case other than the typed one
-
-
-@inlined
-def share_of(chance: int, part: int, whole: int) -> int:
-    """chance x part / whole, for a part of the whole. It is good to one in 2**30 of `chance`."""
-    dropped = max(bit_length(whole) - 32, 0)
-    share = (part << 30 - dropped) // max(whole >> dropped, 1)
-    return (chance >> 30) * share + ((chance & (1 << 30) - 1) * share >> 30)
-
-
-@inlined
-def _add_node(search: Search, parent: int, chance: int, typed_from: int, typed_to: int) -> Node:
-    node, search.chances[search.node_count] = search.nodes[search.node_count], max(chance, 1)
-    node.parent, node.offer = parent, -1
-    node.typed_from, node.typed_to = min(typed_from, typed_to), typed_to
-    node.token = node.depth = node.size = node.as_word = 0
-    search.node_count += 1
-    return node
+MENDING, VETTING, SPACING = 1, 2, 4
+"""Allow for slips and a missing capital; refuse guesses at numbers; supply the space before it."""
+_FAINT, _MAGNIFICATION = 1 << 30, 24
+_DOUBTFUL = WHOLE >> 12  # slips are tried once the typed letters have no likelier way left
+_SLIP_MARGIN = 1  # halvings by which a slip must be likelier than the letters as they were typed
 
 
 @inlined
@@ -87,55 +67,44 @@ def _add_roots(engine: Engine, writer: Writer, ways: int) -> None:
     )
     if ways & SPACING:
         typed[0] = SPACE_BYTE
-    _add_node(search, -1, _WHOLE, 0, 1 if ways & SPACING else size)
+    add_node(search, -1, WHOLE, 0, 1 if ways & SPACING else size)
     if size != len(loose) or common_start(typed, loose) < size:
         typed[size : size + len(loose)], end = loose, size + len(loose)
-        _add_node(search, -1, _WHOLE, size, end)
+        add_node(search, -1, WHOLE, size, end)
     space = draft.typed - draft.loose
     first, rest = character_at(typed[:size], space)
     capital = cases_of(characters, first)[0]
-    if ways & RECASING and capital != first:
+    if ways & MENDING and capital != first:
         typed[end] = SPACE_BYTE
         at = write_character(capital, typed, end + space)
         typed[at : at + size - rest] = typed[rest:]
-        _add_node(search, -1, _WHOLE // _RECASED, end, at + size - rest)
-
-
-@inlined
-def _trace(search: Search, number: int) -> I32:
-    """The tokens from the root to a node."""
-    path = search.path[: search.nodes[number].depth]
-    for at in range(len(path) - 1, -1, -1):
-        path[at], number = search.nodes[number].token, search.nodes[number].parent
-    return path
+        add_node(search, -1, WHOLE >> RECASED, end, at + size - rest)
 
 
 @called
 def _offer(
-    engine: Engine, writer: Writer, path: I32, chance: int, ways: int, refused: Bytes
+    engine: Engine, writer: Writer, node: Node, path: I32, chance: int, ways: int, refused: Bytes
 ) -> int:
     """The number of the offer for the word that the tokens spell, or -1 if it is refused."""
-    characters, draft, offers, size = engine.spelling.characters, writer.draft, writer.offers, 0
-    room = spare_letters(offers)
-    if offers.count == len(offers.found) or len(room) < LONGEST_OFFER + LONGEST_SPELLING:
+    characters, draft, offers = engine.spelling.characters, writer.draft, writer.offers
+    if not has_room(offers):
         return -1
-    spelled = room[LONGEST_OFFER:]
-    for token in path:
-        letters = letters_of(engine.spelling, token)
-        spelled[size : size + len(letters)] = letters
-        size += len(letters)
+    room = spare_letters(offers)
+    spelled = spell(engine.spelling, path, room[LONGEST_OFFER:])
     has_space = spelled[0] == SPACE_BYTE
-    word = spelled[has_space : word_end(characters, spelled[:size], has_space)]
+    word = spelled[has_space : word_end(characters, spelled, has_space)]
     word = word[: glue_start(engine, writer, word, draft.end - draft.typed)]
     covers = count_characters(draft.text[draft.typed : draft.end])
-    if count_characters(word) < max(covers, 1):
+    if len(word) < max(node.typed_size - has_space, 1):
         return -1
     if ways & VETTING and is_guess(engine, writer, word, chance):
         return -1
     is_after_blank = classes_before(characters, draft.text, draft.end)[0] & BLANK
     room[0], start = SPACE_BYTE, int(has_space & (draft.loose == draft.end) & (is_after_blank == 0))
     size = start + copy_in_style(engine, writer, word, 0, room[start:])
-    return -1 if is_listed(refused, room[start:size]) else add_offer(offers, size, covers)
+    if is_listed(refused, room[start:size]) or is_blocked(engine, writer, draft.typed, room[:size]):
+        return -1
+    return add_offer(offers, size, covers)
 
 
 @inlined
@@ -156,7 +125,7 @@ def _admit_first(engine: Engine, writer: Writer, typed: Bytes) -> bool:
             tally(engine, document, search.root)
         admit_nothing(search.root)
         admit_matching(engine, search.root, typed)
-    keep_word_starts(engine, document.window, search.root, is_after_space)
+    keep_word_starts(engine, writer, is_after_space)
     return is_any_word
 
 
@@ -164,7 +133,7 @@ def _admit_first(engine: Engine, writer: Writer, typed: Bytes) -> bool:
 def _add_child(engine: Engine, search: Search, parent: int, token: int, chance: int) -> None:
     above, size = search.nodes[parent], len(letters_of(engine.spelling, token))
     if above.depth < DEEPEST and above.size + size <= LONGEST_SPELLING:
-        child = _add_node(search, parent, chance, above.typed_from + size, above.typed_to)
+        child = add_node(search, parent, chance, above.typed_from + size, above.typed_to)
         child.token, child.depth, child.size = token, above.depth + 1, above.size + size
         search.covered += chance * (size >= above.typed_to - above.typed_from > 0)
 
@@ -179,6 +148,8 @@ def _reach(engine: Engine, writer: Writer, node: Node, path: I32, chance: int) -
     )
     admit_nothing(step)
     ends_word = node.in_lexicon >= 0 and follow_lexicon(engine, step, node.in_lexicon, untyped)
+    for learned in writer.learned:
+        ends_word |= follow_new_words(engine, step, learned.words, path, untyped)
     if follow_document(engine, window, step, path, untyped, ends_word) and len(untyped) == 0:
         node.as_word = chance
 
@@ -189,7 +160,7 @@ def _expand(
 ) -> None:
     """Offer the word that ends at a node, and add the tokens that can follow as its children."""
     search, document, edges = writer.search, writer.cursor.document, engine.spelling.edges
-    node, path, chance = search.nodes[number], _trace(search, number), search.chances[number]
+    node, path, chance = search.nodes[number], trace(search, number), search.chances[number]
     step, search.chances[number] = writer.cursor.step if len(path) else search.root, 0
     if len(path):
         _reach(engine, writer, node, path, chance)
@@ -197,14 +168,16 @@ def _expand(
         node.typed_from = node.typed_to  # any word will do
         search.covered += chance
     if node.as_word:
-        so_far = _as_chance(chance, max(search.covered, chance))
-        node.offer = _offer(engine, writer, path, so_far, ways, refused)
-        _add_to_offer(writer, node, chance)
+        so_far = as_chance(chance, max(search.covered, chance))
+        node.offer = _offer(engine, writer, node, path, so_far, ways, refused)
+        _add_to_offer(writer, node, chance, 0)
+    # A full stop or hyphen ends the word before it, unless letters follow.
+    is_joiner = len(path) > 0 and edges[node.token] == JOINS
+    ended = search.nodes[node.parent] if is_joiner else node
+    _add_to_offer(writer, ended, 0, -chance * is_joiner)
     if step.shelf_count == 0:
         return
 
-    # A full stop or hyphen ends the word before it, unless letters follow.
-    ended = search.nodes[node.parent] if len(path) and edges[node.token] == JOINS else node
     # If no word ends here, the children share all of the chance, as none is made up.
     is_shared = len(path) > 0 and node.typed_from == node.typed_to and not ended.as_word
     shelf = step.shelves[0]
@@ -216,6 +189,7 @@ def _expand(
         for token in path:
             push(engine, document, token)
         read(engine, document, step)
+        consult(engine, document, step)
         tally(engine, document, step)
         rewind(engine, document, search.past)
     children = best_standings(engine, step, search.children[:room])
@@ -228,26 +202,23 @@ def _expand(
         if ended.as_word and edges[token] != JOINS:
             share = min(share, ended.as_word - 1)
             ended.as_word -= share
-            _add_to_offer(writer, ended, -share)
+            _add_to_offer(writer, ended, -share, 0)
+        _add_to_offer(writer, node, 0, share * (edges[token] == JOINS))
 
 
 @inlined
-def _add_to_offer(writer: Writer, node: Node, chance: int) -> None:
+def _add_to_offer(writer: Writer, node: Node, chance: int, unsettled: int) -> None:
     if node.offer >= 0:
         writer.offers.found[node.offer].chance += chance
+        writer.offers.found[node.offer].unsettled += unsettled
 
 
 @inlined
 def _next_node(writer: Writer, first: int, count: int) -> int:
     """The likeliest that could still beat one of the best `count` offers from `first` on; or -1."""
-    search, best, best_chance = writer.search, -1, 0
-    for at in range(0, search.node_count, 16):
-        chances = where(numbered(16) < search.node_count - at, load(search.chances, at, 16), 0)
-        top = most(chances)
-        best = at + lowest_bit(bits(chances == top)) if top > best_chance else best
-        best_chance = max(top, best_chance)
+    best, chance = likeliest(writer.search)
     for offer in writer.offers.found[first : writer.offers.count]:
-        count -= offer.chance >= best_chance
+        count -= offer.chance - offer.unsettled >= chance
     return best if count > 0 else -1
 
 
@@ -260,6 +231,7 @@ def _magnify(writer: Writer, first: int) -> None:
         writer.search.nodes[number].as_word <<= _MAGNIFICATION
     for offer in writer.offers.found[first : writer.offers.count]:
         offer.chance <<= _MAGNIFICATION
+        offer.unsettled <<= _MAGNIFICATION
 
 
 @called
@@ -269,21 +241,21 @@ def find_words(engine: Engine, writer: Writer, count: int, ways: int, refused: B
     search.node_count = search.covered = 0
     _add_roots(engine, writer, ways)
     most_nodes = min(2 * (24 + count) * children, len(search.nodes))
-    number = _next_node(writer, first, count)
-    while number >= 0 and search.node_count + children <= most_nodes:
+    may_mend = ways & MENDING > 0 and writer.draft.typed < writer.draft.end
+    while search.node_count + children + MOST_MENDED_ROOTS <= most_nodes:
+        number = _next_node(writer, first, count)
+        if may_mend and (number < 0 or search.chances[number] < _DOUBTFUL):
+            surprise = bit_length(WHOLE) - bit_length(search.covered) - _SLIP_MARGIN
+            add_mended_roots(engine, writer, search.typed[: search.nodes[0].typed_to], surprise)
+            number, may_mend = _next_node(writer, first, count), False
+        if number < 0:
+            break
         if max(search.chances[number], search.covered) < _FAINT:
             _magnify(writer, first)
         _expand(engine, writer, number, children, ways, refused)
-        number = _next_node(writer, first, count)
 
     offers, whole = writer.offers.found[first : writer.offers.count], 0
     for offer in offers:
         whole += offer.chance
     for offer in offers:
-        offer.chance = max(_as_chance(offer.chance, max(search.covered, whole)), 1)
-
-
-@inlined
-def _as_chance(part: int, whole: int) -> int:
-    dropped = max(bit_length(whole) - 30, 0)
-    return min((part >> dropped) * CERTAIN // max(whole >> dropped, 1), CERTAIN - 1)
+        offer.chance = as_chance(offer.chance, max(search.covered, whole))

@@ -7,11 +7,15 @@ import numpy as np
 from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import checked_text
 from cubbylm.format.schema import Engine
+from cubbylm.results import Letters
 from cubbylm.step.cursor import Cursor
 from cubbylm.tokens.spelling import BOUNDARY
 from cubbylm.tokens.vocabulary import Vocabulary
-from cubbylm.writing.keystroke import NO_GHOST, append, keystroke, lay_out
-from cubbylm.writing.state import DRAFT, DRAFT_STRIDE, Writer
+from cubbylm.writing.keystroke import NO_GHOST, append, attach, finishes_blocked, keystroke, lay_out
+from cubbylm.writing.learning import Learned
+from cubbylm.writing.letters import END_OF_MESSAGE, next_letters
+from cubbylm.writing.records import LONGEST_LISTED
+from cubbylm.writing.state import CERTAIN, DRAFT, DRAFT_STRIDE, Writer
 
 Words = tuple[Sequence[str], Sequence[int], Sequence[int]]
 """Words; how many of the draft's last characters each replaces; their chances out of CERTAIN."""
@@ -35,7 +39,19 @@ class Typist:
         self._words, self._ghost = writer.words.data, writer.ghost.data
         self._covers, self._chances = writer.covers.data, writer.chances.data
         self._ghost_figures = writer.ghost_figures.data
+        self.learned: Learned | None = None
         self.append([BOUNDARY])
+
+    def draw_on(self, learned: Learned) -> None:
+        attach(self._writer, learned)
+        self.learned = learned
+
+    def is_blocked(self, before: str, text: str) -> bool:
+        """Whether the text would finish a blocked phrase."""
+        if not self.learned:
+            return False
+        lead = before[-2 * LONGEST_LISTED :].encode()
+        return finishes_blocked(self.engine, self.learned, lead + text.encode(), len(lead))
 
     def append(self, ids: Array | list[int]) -> None:
         append(self.engine, self._writer, np.asarray(ids, np.int32))
@@ -59,6 +75,14 @@ class Typist:
         )
         size, chance = self._ghost_figures
         return str(self._ghost[:size], "utf-8", "ignore"), chance
+
+    def letters(self, draft: str, role: str) -> Letters:
+        count = next_letters(self.engine, self._writer, draft.encode(), self._marks[role])
+        found = self._writer.letters
+        order = np.argsort(-found.chances[:count], kind="stable")
+        codes, chances = found.codes[order].tolist(), found.chances[order] / CERTAIN
+        characters = ["" if code == END_OF_MESSAGE else chr(code) for code in codes]
+        return Letters(zip(characters, chances.tolist(), strict=True))
 
     def cursor(self) -> Cursor:
         """At the conversation's end, until the next call."""

@@ -1,4 +1,4 @@
-"""What must not be offered, however many votes it has: glued words, and a guess at a number."""
+"""What is not offered, however many votes it has: glued or blocked words, and guessed numbers."""
 
 from cubbylm.compiled.arrays import U8, Bytes
 from cubbylm.compiled.parts import called, inlined
@@ -15,7 +15,10 @@ from cubbylm.tokens.characters import (
     character_before,
 )
 from cubbylm.tokens.encoding import SPACE_BYTE, encode_piece, piece_end
-from cubbylm.tokens.lexicon import child_of
+from cubbylm.tokens.lexicon import is_word
+from cubbylm.writing.new_words import ends_word, shown_node
+from cubbylm.writing.phrases import blocked_end
+from cubbylm.writing.records import LONGEST_LISTED
 from cubbylm.writing.scanning import (
     FULL_STOP,
     classes_at,
@@ -38,14 +41,31 @@ jpeg gif svg
 
 @called
 def is_known(engine: Engine, writer: Writer, word: Bytes) -> bool:
-    """Whether the training text has the word."""
-    spelling, text = engine.spelling, writer.scratch[: len(word) + 1]
-    text[0], text[1:], at, node = SPACE_BYTE, word, 0, -1
+    """Whether the training text or the profile has the word."""
+    spelling, text, path = engine.spelling, writer.scratch[: len(word) + 1], writer.spelled
+    text[0], text[1:], at, depth = SPACE_BYTE, word, 0, 0
     while at < len(text):
         end = piece_end(spelling.characters, text, at)
-        for token in encode_piece(spelling, writer.encoder, text[:end], at, 0):
-            node, at = child_of(engine.lexicon, node, token) if at else token, end
-    return node >= 0 and engine.lexicon.ends_word[node] > 0
+        for token in encode_piece(spelling, writer.encoder, text[:end], at, spelling.apostrophe):
+            if depth == len(path):
+                return False
+            path[depth], depth, at = token, depth + 1, end
+    for learned in writer.learned:
+        if ends_word(learned.words, shown_node(learned.words, path[:depth])):
+            return True
+    return is_word(engine.lexicon, path[:depth])
+
+
+@called
+def is_blocked(engine: Engine, writer: Writer, start: int, word: Bytes) -> bool:
+    """Whether it would finish a blocked phrase, in place of the draft's text from `start` on."""
+    for learned in writer.learned:
+        before = writer.draft.text[max(start - 2 * LONGEST_LISTED, writer.draft.start) : start]
+        text = writer.scratch[: len(before) + len(word)]
+        text[len(before) :] = word
+        text[: len(before)] = before
+        return blocked_end(engine.spelling.characters, learned.phrases, text, len(before)) > 0
+    return False
 
 
 @inlined
@@ -106,7 +126,7 @@ def _is_written(characters: Characters, text: U8, word: Bytes) -> bool:
 
 @called
 def is_guess(engine: Engine, writer: Writer, word: Bytes, chance: int) -> bool:
-    """A number must be written here; or in the training text, and be more than one among many."""
+    """A number must be written here; or be known, and more than one among many."""
     characters, at, classes = engine.spelling.characters, 0, 0
     while at < len(word) and not classes & DIGIT:
         classes, at = classes_at(characters, word, at)

@@ -1,0 +1,170 @@
+"""What a profile has taught, in one model's tokens. One thread may teach it while others type."""
+
+from typing import Annotated
+
+from cubbylm.compiled.arrays import I32, Bytes
+from cubbylm.compiled.kernels import kernel
+from cubbylm.compiled.parts import called, inlined
+from cubbylm.compiled.structs import Struct
+from cubbylm.format.schema import Engine
+from cubbylm.pointer.history import (
+    GAP,
+    MOST_HISTORY,
+    PUBLIC,
+    History,
+    extend,
+    reserve_history,
+    size_of,
+)
+from cubbylm.step.cursor import Cursor, reserve_cursor
+from cubbylm.step.document import push
+from cubbylm.step.gauging import gauge
+from cubbylm.step.state import MOST_FOLLOWERS
+from cubbylm.tokens.encoding import MOST_PIECE_IDS, SPACE_BYTE, Encoder, encode_piece, piece_end
+from cubbylm.tokens.lexicon import is_word
+from cubbylm.tokens.spelling import BOUNDARY, MARKS, UNIT
+from cubbylm.writing import records
+from cubbylm.writing.new_words import VOUCHED, NewWords, hold, is_full, reserve_new_words
+from cubbylm.writing.phrases import Phrases, approve, block, reserve_phrases
+from cubbylm.writing.scanning import word_end
+
+_BLOCKED, _APPROVED = ord(records.BLOCKED), ord(records.APPROVED)
+_WITHHELD, _END = ord(records.WITHHELD), ord(records.END)
+_LONGEST_WORD = 240  # bytes
+LEAST_HISTORY = 1 << 16  # tokens
+_BATCH = 512
+_GAUGED = 4096  # of the last tokens, or thereabouts; earlier ones would leave no trace
+_TOKENS_FOR_A_NODE, _TOKENS_FOR_A_LETTER = 8, 16
+
+
+class Learned(Struct):
+    extent: int
+    record_count: int
+    history: History
+    words: NewWords
+    phrases: Phrases
+    # For the document in hand.
+    holder: int
+    owner: int
+    to_gauge: int  # tokens
+    cursor: Cursor
+    waiting: int
+    ids: Annotated[I32, _BATCH + MOST_PIECE_IDS]
+    encoder: Encoder
+
+
+def learned_from(engine: Engine, text: bytes) -> Learned:
+    """With as much room as these records need, up to MOST_HISTORY tokens."""
+    tokens = min(max(1 << (len(text) // 3).bit_length(), LEAST_HISTORY), MOST_HISTORY)
+    while True:
+        layout = Learned()
+        lay_out_learned(engine, layout, tokens)
+        if added_to(engine, learned := layout.with_room(is_cleared=True), text):
+            return learned
+        tokens *= 2
+
+
+def added_to(engine: Engine, learned: Learned, text: bytes) -> bool:
+    """False if it should be made again, with more room."""
+    return learn_records(engine, learned, text) or len(learned.history.text) > MOST_HISTORY
+
+
+@kernel
+def lay_out_learned(engine: Engine, learned: Learned, tokens: int) -> None:
+    """For a power of two of them."""
+    reserve_history(learned, learned.history, engine, tokens, MOST_FOLLOWERS)
+    reserve_cursor(learned, learned.cursor, engine)
+    reserve_new_words(learned, learned.words, engine, tokens // _TOKENS_FOR_A_NODE)
+    reserve_phrases(learned, learned.phrases, tokens // _TOKENS_FOR_A_LETTER)
+
+
+@kernel
+def learn_records(engine: Engine, learned: Learned, text: Bytes) -> bool:
+    """Returns whether all so far has fitted. If not, old text or new words have been lost."""
+    start, characters = 0, engine.spelling.characters
+    for end in range(len(text)):
+        if text[end] == _END:
+            record, start = text[start:end], end + 1
+            kind = record[0] if len(record) > 2 else _END
+            if kind == _BLOCKED:
+                block(characters, learned.phrases, record[2:])
+            elif kind != _END:
+                learned.to_gauge = _GAUGED * (len(text) - end < 4 * _GAUGED)
+                _learn_document(engine, learned, record)
+            if kind == _APPROVED:
+                approve(characters, learned.phrases, record[2:])
+            learned.record_count += 1
+    is_crowded = is_full(learned.words) or learned.phrases.is_full > 0
+    return not is_crowded and learned.history.count <= size_of(learned.history)
+
+
+@inlined
+def _learn_document(engine: Engine, learned: Learned, record: Bytes) -> None:
+    at = conversation = 0
+    while at < len(record) and 0x30 <= record[at] <= 0x39:
+        at, conversation = at + 1, conversation * 10 + record[at] - 0x30 & 0x3FFFFFFF
+    learned.holder = conversation or -1 - (learned.record_count & 0x3FFFFFFF)
+    learned.owner = 1 + conversation % 255 if conversation else PUBLIC
+    if record[0] == _APPROVED:
+        learned.holder, learned.to_gauge = VOUCHED, 0
+    if learned.to_gauge:
+        push(engine, learned.cursor.document, BOUNDARY)
+    while at < len(record):
+        if record[at] <= _END:
+            role = record[at] - 1 if 0 < record[at] < MARKS else 0
+            _add(learned, GAP if record[at] == _WITHHELD else engine.spelling.speakers[role])
+            at += 1
+        end = at
+        while end < len(record) and record[end] > _END:
+            end += 1
+        while at < end:
+            at = _read(engine, learned, record[:end], at)
+            _flush(engine, learned, _BATCH)
+        _flush(engine, learned, _BATCH)
+    _add(learned, BOUNDARY)
+    _flush(engine, learned, 0)
+
+
+@inlined
+def _add(learned: Learned, token: int) -> None:
+    learned.ids[learned.waiting] = token
+    learned.waiting += 1
+
+
+@called
+def _flush(engine: Engine, learned: Learned, least: int) -> None:
+    if learned.waiting >= least:
+        for token in learned.ids[: min(learned.waiting, learned.to_gauge)]:
+            if token > GAP:
+                gauge(engine, learned.cursor, learned.history, token)
+            push(engine, learned.cursor.document, token)
+        learned.to_gauge = max(learned.to_gauge - learned.waiting, 0)
+        extend(engine, learned.history, learned.ids[: learned.waiting], learned.owner)
+        learned.waiting = 0
+
+
+@called
+def _read(engine: Engine, learned: Learned, text: Bytes, start: int) -> int:
+    """Add a word, or a piece that opens none; and return its end. A new word may leave a gap."""
+    spelling, first, at = engine.spelling, learned.waiting, start
+    letters = start + (text[start] == SPACE_BYTE)
+    end = word_end(spelling.characters, text, letters)
+    has_word = end > letters
+    end = end if has_word else piece_end(spelling.characters, text, start)
+    while at < end and not (has_word and end - start > _LONGEST_WORD):
+        further = piece_end(spelling.characters, text[:end], at) if has_word else end
+        for token in encode_piece(
+            spelling, learned.encoder, text[:further], at, spelling.apostrophe
+        ):
+            _add(learned, token)
+            if spelling.edges[token] == UNIT and learned.holder != VOUCHED:
+                learned.owner = 1 + abs(learned.holder) % 255  # any run of it may be a new word
+        at = further
+    path = learned.ids[first : learned.waiting]
+    if has_word and not (
+        len(path)
+        and (is_word(engine.lexicon, path) or hold(engine, learned.words, path, learned.holder))
+    ):
+        learned.waiting = first
+        _add(learned, GAP)
+    return end
