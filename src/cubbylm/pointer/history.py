@@ -44,7 +44,7 @@ class History(Struct):
     text: U32  # a ring, after LONGEST_MATCH of padding: token << 16 | owner << 8 | atom's low byte
     lines: U32  # position << 8 | check, the latest first
     depth: int
-    followers: U16  # (atom, depth): a ring of the seats that followed it
+    followers: U32  # (atom, depth): a ring of the atom before it, if public, << 16 | the seat after
     follower_counts: I32  # by atom
     uses: I32  # by seat
     use_count: int
@@ -125,9 +125,9 @@ def _index(history: History, hashes: I64) -> None:
 
 
 @inlined
-def _count(history: History, atom: int, seat: int) -> None:
+def _count(history: History, before: int, atom: int, seat: int) -> None:
     count, depth = history.follower_counts[atom], history.depth
-    history.followers[atom * depth + (count & depth - 1)] = seat
+    history.followers[atom * depth + (count & depth - 1)] = before << 16 | seat
     history.follower_counts[atom] = count + 1 - depth * (count >= 1 << 30)
     history.uses[seat] += 1
     history.use_count += 1
@@ -153,7 +153,8 @@ def extend(engine: Engine, history: History, ids: I32, owner: int) -> None:
             history.text[_place(history, history.count)] = token << 16 | owner << 8 | atom & 0xFF
             if token != GAP and history.count:
                 _index(history, history.hashes[at * orders :])
-                _count(history, atoms[LONGEST_MATCH + at - 1], engine.board.seats[token])
+                before = atoms[LONGEST_MATCH + at - 2] * (owner == PUBLIC)
+                _count(history, before, atoms[LONGEST_MATCH + at - 1], engine.board.seats[token])
             history.count += 1
         atoms[:LONGEST_MATCH] = atoms[len(block) :]
         if block[len(block) - 1] == BOUNDARY:

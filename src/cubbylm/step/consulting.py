@@ -12,9 +12,10 @@ from cubbylm.format.kinds import BANK, HISTORY_CUE_STARTS, HISTORY_LEVELS, MERIT
 from cubbylm.format.rows import SHELF
 from cubbylm.format.schema import Engine
 from cubbylm.pointer.history import MERIT_BITS, History, find_samples
+from cubbylm.pointer.window import Window
 from cubbylm.step.document import Document
 from cubbylm.step.mixture import model_votes
-from cubbylm.step.state import Consulted, Step
+from cubbylm.step.state import MOST_FOLLOWERS, Consulted, Step
 from cubbylm.step.weights import half_octave, match_level, weigh
 from cubbylm.tokens.traits import SHAPES
 
@@ -52,21 +53,26 @@ def _link_samples(engine: Engine, consulted: Consulted) -> int:
 
 
 @inlined
-def _link_followers(history: History, atom: int, consulted: Consulted) -> None:
+def _link_followers(history: History, window: Window, consulted: Consulted) -> None:
+    """Level 0's second row is of those that followed the last two atoms: more than a line holds."""
+    atom, before = window.atoms[window.position], window.atoms[window.position - 1] or -1
     depth, seen, row = history.depth, history.follower_counts[atom], consulted.levels[0]
     ring, at = history.followers[atom * depth :], consulted.link_count
-    row.count, row.latest = min(seen, depth), ring[seen - 1 & depth - 1]
+    row.count, row.latest = min(seen, depth), ring[seen - 1 & depth - 1] & 0xFFFF
+    broads = pairs = agreeing = repeated(0, SHELF)
     for first in range(0, row.count, SHELF):
         ranks = (numbered(SHELF) * -1 + (seen - 1 - first)) & depth - 1
-        seats, is_held = load(ring, first, SHELF), ranks < row.count
-        broad = where(is_held, ranks * -1 + 2 * depth, 0)
-        recent = where(is_held & (ranks < 16), (ranks - 16) * (ranks - 16), 0)
-        store(consulted.seats, at + first, seats)
+        entries, is_held = load(ring, first, SHELF), ranks < row.count
+        lately = where(ranks < 16, (ranks - 16) * (ranks - 16), 0)
+        broad = where(is_held, lately - ranks + 2 * MOST_FOLLOWERS, 0)
+        pair = where(entries >> 16 & 0xFFFF == before, broad, 0)
+        store(consulted.seats, at + first, entries & 0xFFFF)
         store(consulted.link_levels, at + first, repeated(0, SHELF))
         store(consulted.broad, at + first, broad)
-        store(consulted.recent, at + first, recent)
-        row.broad, row.recent = row.broad + total(broad), row.recent + total(recent)
-        row.agreeing += total(where(is_held & (seats == row.latest), 1, 0))
+        store(consulted.recent, at + first, pair)
+        broads, pairs = broads + broad, pairs + pair
+        agreeing += where(is_held & (entries & 0xFFFF == row.latest), 1, 0)
+    row.broad, row.recent, row.agreeing = total(broads), total(pairs), total(agreeing)
     consulted.link_count += row.count
     consulted.latest_follower = at + (seen - 1 & depth - 1)
 
@@ -82,6 +88,8 @@ def _write_buckets(history: History, consulted: Consulted) -> None:
         buckets[FIRST_LEVEL + 2 * level] = (min(amount, 16) * 5 + agreement) * (amount > 0)
         recent = (min(amount, 7) * 7 + min(half_octave(row.streak), 6)) * 4 + age
         buckets[FIRST_LEVEL + 2 * level + 1] = recent * (amount > 0)
+    pairs = half_octave(consulted.levels[0].recent + 255 >> 8)
+    buckets[FIRST_LEVEL + 1] = pairs * 8 + min(half_octave(consulted.matches) >> 1, 7) * (pairs > 0)
 
 
 @inlined
@@ -124,7 +132,7 @@ def find_history_rows(engine: Engine, document: Document, step: Step, history: H
         row.count = row.agreeing = row.streak = row.broad = row.recent = row.age = 0
     find_samples(history, window, consulted.samples)
     best = _link_samples(engine, consulted)
-    _link_followers(history, window.atoms[window.position], consulted)
+    _link_followers(history, window, consulted)
     _write_buckets(history, consulted)
     _write_cues(engine, document, step, history, best)
 

@@ -25,9 +25,13 @@ def gauge(engine: Engine, cursor: Cursor, history: History, token: int) -> None:
     own = (history.uses[seat] << _SHARE_BITS) // max(history.use_count, 1)
     for at in range(consulted.link_count):
         if consulted.seats[at] == seat:
-            own += (consulted.broad[at] << _SHARE_BITS) // consulted.levels[consulted.link_levels[at]].broad
+            own += (consulted.broad[at] << _SHARE_BITS) // consulted.levels[
+                consulted.link_levels[at]
+            ].broad
     for row in consulted.levels:
         rows += row.count > 0
     models = (mixed_votes(engine, document, step, seat) << _SHARE_BITS) // step.total + 1
     history.gauged = min(history.gauged + 1, _MEMORY)
-    history.merit += ((own << MERIT_BITS) // (own + rows * models) - history.merit) // history.gauged
+    history.merit += (
+        (own << MERIT_BITS) // (own + rows * models) - history.merit
+    ) // history.gauged

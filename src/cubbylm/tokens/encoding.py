@@ -132,9 +132,8 @@ def next_ids(
     return encode_piece(spelling, encoder, text[:end], start, apostrophe), end
 
 
-@kernel
-def encode(spelling: Spelling, encoder: Encoder, text: Bytes, apostrophe: int, ids: I32) -> int:
-    """Write the ids and return how many. They are at most the bytes, or twice with `apostrophe`."""
+@inlined
+def _encode(spelling: Spelling, encoder: Encoder, text: Bytes, apostrophe: int, ids: I32) -> int:
     at = count = 0
     while at < len(text):
         found, at = next_ids(spelling, encoder, text, at, apostrophe)
@@ -142,3 +141,15 @@ def encode(spelling: Spelling, encoder: Encoder, text: Bytes, apostrophe: int, i
             ids[count] = token
             count += 1
     return count
+
+
+@called
+def encode_text(spelling: Spelling, encoder: Encoder, text: Bytes, room: I32) -> I32:
+    """With the model's apostrophe."""
+    return room[: _encode(spelling, encoder, text, spelling.apostrophe, room)]
+
+
+@kernel
+def encode(spelling: Spelling, encoder: Encoder, text: Bytes, apostrophe: int, ids: I32) -> int:
+    """Write the ids and return how many. They are at most the bytes, or twice with `apostrophe`."""
+    return _encode(spelling, encoder, text, apostrophe, ids)

@@ -30,7 +30,7 @@ def _observe(
                 FIRST_LEVEL + 2 * consulted.link_levels[at],
             )
             hits[kind] += consulted.broad[at] / row.broad
-            hits[kind + 1] += consulted.recent[at] / row.recent
+            hits[kind + 1] += consulted.recent[at] / max(row.recent, 1)
 
 
 @kernel

@@ -7,7 +7,7 @@ from cubbylm.format.schema import Engine, tensors_of
 from cubbylm.tokens.lexicon import MOST_WORDS
 from cubbylm.training.settings import Settings
 
-_HEADER_BYTES = 5120
+_HEADER_BYTES = 6144
 _BYTES_FOR_A_WORD = 400  # of the file; the lexicon then takes about a twentieth
 _BYTES_FOR_A_GROUP = 5000  # and the rows of the commonest tokens in the wide tables a thirtieth
 _BYTES_FOR_A_FACTOR = 16

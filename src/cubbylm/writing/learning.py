@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from cubbylm.compiled.arrays import I32, Bytes
+from cubbylm.compiled.arrays import I32, U8, Bytes
 from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.structs import Struct
@@ -20,11 +20,27 @@ from cubbylm.step.cursor import Cursor, reserve_cursor
 from cubbylm.step.document import push
 from cubbylm.step.gauging import gauge
 from cubbylm.step.state import MOST_FOLLOWERS
-from cubbylm.tokens.encoding import MOST_PIECE_IDS, SPACE_BYTE, Encoder, encode_piece, piece_end
+from cubbylm.tokens.characters import cases_of, character_at, write_character
+from cubbylm.tokens.encoding import (
+    MOST_PIECE_IDS,
+    SPACE_BYTE,
+    Encoder,
+    encode_piece,
+    encode_text,
+    piece_end,
+)
 from cubbylm.tokens.lexicon import is_word
 from cubbylm.tokens.spelling import BOUNDARY, MARKS, UNIT
 from cubbylm.writing import records
-from cubbylm.writing.new_words import VOUCHED, NewWords, hold, is_full, reserve_new_words
+from cubbylm.writing.new_words import (
+    VOUCHED,
+    NewWords,
+    ends_word,
+    hold,
+    is_full,
+    reserve_new_words,
+    shown_node,
+)
 from cubbylm.writing.phrases import Phrases, approve, block, reserve_phrases
 from cubbylm.writing.scanning import word_end
 
@@ -51,6 +67,8 @@ class Learned(Struct):
     waiting: int
     ids: Annotated[I32, _BATCH + MOST_PIECE_IDS]
     encoder: Encoder
+    letters: Annotated[U8, 2 * _LONGEST_WORD]
+    spare: Annotated[I32, MOST_PIECE_IDS]
 
 
 def learned_from(engine: Engine, text: bytes) -> Learned:
@@ -161,10 +179,24 @@ def _read(engine: Engine, learned: Learned, text: Bytes, start: int) -> int:
                 learned.owner = 1 + abs(learned.holder) % 255  # any run of it may be a new word
         at = further
     path = learned.ids[first : learned.waiting]
-    if has_word and not (
-        len(path)
-        and (is_word(engine.lexicon, path) or hold(engine, learned.words, path, learned.holder))
-    ):
+    if has_word and not (len(path) and _is_shown(engine, learned, path, text[letters:end])):
         learned.waiting = first
         _add(learned, GAP)
     return end
+
+
+@inlined
+def _is_shown(engine: Engine, learned: Learned, path: I32, word: Bytes) -> bool:
+    if is_word(engine.lexicon, path) or ends_word(learned.words, shown_node(learned.words, path)):
+        return True
+    # A word of the model's with a capital, as it opens a sentence, is no new one.
+    text, (first, rest) = learned.letters, character_at(word, 0)
+    lower, holder = cases_of(engine.spelling.characters, first)[1], learned.holder
+    if lower != first:
+        size = write_character(lower, text, 1)
+        text[0], text[size : size + len(word) - rest] = SPACE_BYTE, word[rest:]
+        ids = encode_text(
+            engine.spelling, learned.encoder, text[: size + len(word) - rest], learned.spare
+        )
+        holder = VOUCHED if is_word(engine.lexicon, ids) else holder
+    return hold(engine, learned.words, path, holder)

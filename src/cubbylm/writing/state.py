@@ -140,7 +140,7 @@ class Writer(Struct):
     mender: Mender
     offers: Offers
     scratch: U8
-    spelled: Annotated[I32, DEEPEST]  # a word that is being looked up
+    spelled: Annotated[I32, 2 * LONGEST_SPELLING + 2]  # a word that is being looked up
     # What a keystroke gives.
     words: U8  # each is followed by a line break
     covers: Annotated[I64, MOST_WORDS]

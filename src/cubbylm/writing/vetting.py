@@ -14,7 +14,7 @@ from cubbylm.tokens.characters import (
     character_at,
     character_before,
 )
-from cubbylm.tokens.encoding import SPACE_BYTE, encode_piece, piece_end
+from cubbylm.tokens.encoding import SPACE_BYTE, encode_text
 from cubbylm.tokens.lexicon import is_word
 from cubbylm.writing.new_words import ends_word, shown_node
 from cubbylm.writing.phrases import blocked_end
@@ -28,7 +28,7 @@ from cubbylm.writing.scanning import (
     open_word_start,
     word_end,
 )
-from cubbylm.writing.state import CERTAIN, Writer
+from cubbylm.writing.state import CERTAIN, LONGEST_SPELLING, Writer
 
 _PLAUSIBLE = CERTAIN // 16
 _IN_ADDRESSES = tuple(b"@/_")
@@ -42,18 +42,15 @@ jpeg gif svg
 @called
 def is_known(engine: Engine, writer: Writer, word: Bytes) -> bool:
     """Whether the training text or the profile has the word."""
-    spelling, text, path = engine.spelling, writer.scratch[: len(word) + 1], writer.spelled
-    text[0], text[1:], at, depth = SPACE_BYTE, word, 0, 0
-    while at < len(text):
-        end = piece_end(spelling.characters, text, at)
-        for token in encode_piece(spelling, writer.encoder, text[:end], at, spelling.apostrophe):
-            if depth == len(path):
-                return False
-            path[depth], depth, at = token, depth + 1, end
+    if len(word) > LONGEST_SPELLING:
+        return False
+    text = writer.scratch[: len(word) + 1]
+    text[0], text[1:] = SPACE_BYTE, word
+    path = encode_text(engine.spelling, writer.encoder, text, writer.spelled)
     for learned in writer.learned:
-        if ends_word(learned.words, shown_node(learned.words, path[:depth])):
+        if ends_word(learned.words, shown_node(learned.words, path)):
             return True
-    return is_word(engine.lexicon, path[:depth])
+    return is_word(engine.lexicon, path)
 
 
 @called
