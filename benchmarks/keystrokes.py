@@ -1,10 +1,10 @@
 """Keystroke savings with three suggestions, beside Presage trained on the same text.
 
-Both see the earlier messages of the conversation. Presage also keeps what it has learned from
-earlier sampled conversations, and CubbyLM does not.
+Both see the earlier messages of the conversation, and may learn from the conversations before it.
 """
 
 import tempfile
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import NamedTuple
 import cubbylm
 from benchmarks.common import arguments, print_columns, read
 from benchmarks.peers.presage import Presage, Settings, count
-from cubbylm.evaluation.keystrokes import keys_to_type, sampled_messages, suggester
+from cubbylm.evaluation.keystrokes import keys_to_type, keys_with, sampled_messages
 
 CHARACTERS = 14_000  # all of `aac`; Presage takes milliseconds a key
 # The first plays by our rules. In the rest capitals are free, and no word shows twice.
@@ -45,19 +45,24 @@ def presage_keys(texts: list[str], samples: list[Sample], settings: Settings) ->
 
 def savings(corpus: Path) -> dict[str, str]:
     train, dev = read(corpus, "train"), read(corpus, "dev")
-    samples, ours = [], 0
-    for session, role, message in sampled_messages(cubbylm.train(train), dev, CHARACTERS):
-        samples.append(Sample([each["content"] for each in session.messages()], message))
-        ours += keys_to_type(message, suggester(session, role))
+    model, samples, ours = cubbylm.train(train), [], Counter()
+    profile, last, learned = cubbylm.Profile(), None, []
+    for session, role, message in sampled_messages(model, dev, CHARACTERS):
+        if session is not last and learned:  # as much as Presage is shown
+            profile.learn(learned if len(learned) > 1 else learned[0]["content"])
+        last, learned = session, [*session.messages(), {"role": role, "content": message}]
+        samples.append(Sample([each["content"] for each in learned[:-1]], message))
+        ours["CubbyLM"] += keys_with(session, role, message)
+        ours["CubbyLM, with a profile"] += keys_with(
+            model.session(learned[:-1], profile=profile), role, message
+        )
 
     texts = [content for document in train for _, content in document.messages]
     with ProcessPoolExecutor() as pool:
         typed = pool.map(partial(presage_keys, texts, samples), ARMS.values())
         theirs = dict(zip(ARMS, typed, strict=True))
     characters = sum(len(each.message) for each in samples)
-    saved = {
-        name: f"{1 - keys / characters:.1%}" for name, keys in {"CubbyLM": ours, **theirs}.items()
-    }
+    saved = {name: f"{1 - keys / characters:.1%}" for name, keys in {**ours, **theirs}.items()}
     best = min(theirs, key=theirs.__getitem__)
     return {"Characters typed": f"{characters:,}", **saved, best: f"{saved[best]} (its best)"}
 

@@ -3,14 +3,17 @@
 import itertools
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
+import regex
+
 from cubbylm.corpus.documents import ROLES, Parsed
 from cubbylm.model import Model
 from cubbylm.session import Session
-from cubbylm.tokens.words import WORD
+from cubbylm.tokens.words import UNSPACED, WORD
 
 SHOWN = 3
 SAMPLE = 100_000  # characters
 _LONGEST = 5_000  # characters typed of any one message
+_UNSPACED_RUN = regex.compile(f"{UNSPACED}+")
 
 Suggester = Callable[[str], Iterable[str]]
 
@@ -24,6 +27,19 @@ def keys_to_type(message: str, suggest: Suggester) -> int:
             if word[0] in suggest(message[:typed]):
                 keys -= end - typed - 1 + message.startswith(" ", end)
                 break
+    return keys
+
+
+def keys_with(session: Session, role: str, message: str) -> int:
+    """In a script without spaces, each character is a key, and the longest right unit is taken."""
+    keys = keys_to_type(message, suggester(session, role))
+    for run in _UNSPACED_RUN.finditer(message):
+        typed = run.start()
+        while typed < run.end():
+            units = session.suggest(message[:typed], SHOWN, role)
+            right = (each for each in units if message.startswith(each.text, each.start, run.end()))
+            further = max([typed + 1, *(each.start + len(each.text) for each in right)])
+            keys, typed = keys - (further - typed - 1), further
     return keys
 
 
@@ -52,6 +68,6 @@ def suggester(session: Session, role: str) -> Suggester:
 def keystroke_savings(model: Model, documents: Sequence[Parsed]) -> float:
     keys = characters = 0
     for session, role, message in sampled_messages(model, documents):
-        keys += keys_to_type(message, suggester(session, role))
+        keys += keys_with(session, role, message)
         characters += len(message)
     return 1 - keys / characters if characters else 0.0

@@ -23,6 +23,7 @@ from cubbylm.compiled.structs import Struct, reserved
 from cubbylm.format.schema import Engine
 from cubbylm.pointer.window import LONGEST_MATCH, Window
 from cubbylm.tokens.spelling import BOUNDARY, MARKS
+from cubbylm.tokens.traits import CLASSES
 
 MOST_HISTORY = 1 << 23  # tokens
 GAP = MARKS
@@ -36,7 +37,7 @@ _CROWDED = 4  # a context with fewer places in its line needs no longer hash
 SAMPLES = len(_ORDERS) * _LINE
 _BLOCK = 32
 _POSITION = (1 << 24) - 1
-_MOST_USES = 1 << 18  # then all are halved
+_MOST_USES = 1 << 17  # then all are halved
 
 
 class History(Struct):
@@ -46,7 +47,8 @@ class History(Struct):
     depth: int
     followers: U32  # (atom, depth): a ring of the atom before it, if public, << 16 | the seat after
     follower_counts: I32  # by atom
-    uses: I32  # by seat
+    uses: I32  # by seat: how many x CLASSES + its class
+    class_uses: Annotated[I32, CLASSES]
     use_count: int
     merit: int  # its mean share of the votes for new text, were it to weigh as much as the model
     gauged: int  # on this many tokens
@@ -125,18 +127,20 @@ def _index(history: History, hashes: I64) -> None:
 
 
 @inlined
-def _count(history: History, before: int, atom: int, seat: int) -> None:
+def _count(engine: Engine, history: History, before: int, atom: int, token: int) -> None:
+    seat, its_class = engine.board.seats[token], engine.traits.classes[token]
     count, depth = history.follower_counts[atom], history.depth
     history.followers[atom * depth + (count & depth - 1)] = before << 16 | seat
     history.follower_counts[atom] = count + 1 - depth * (count >= 1 << 30)
-    history.uses[seat] += 1
+    history.uses[seat] = history.uses[seat] + CLASSES | its_class
+    history.class_uses[its_class] += 1
     history.use_count += 1
     if history.use_count == _MOST_USES:
-        whole = 0
+        history.use_count, history.class_uses[:] = _MOST_USES // 2, 0
         for at in range(len(history.uses)):
-            history.uses[at] >>= 1
-            whole += history.uses[at]
-        history.use_count = whole
+            count, its_class = history.uses[at] // (2 * CLASSES), history.uses[at] % CLASSES
+            history.uses[at] = count * CLASSES + its_class
+            history.class_uses[its_class] += count
 
 
 @called
@@ -154,7 +158,7 @@ def extend(engine: Engine, history: History, ids: I32, owner: int) -> None:
             if token != GAP and history.count:
                 _index(history, history.hashes[at * orders :])
                 before = atoms[LONGEST_MATCH + at - 2] * (owner == PUBLIC)
-                _count(history, before, atoms[LONGEST_MATCH + at - 1], engine.board.seats[token])
+                _count(engine, history, before, atoms[LONGEST_MATCH + at - 1], token)
             history.count += 1
         atoms[:LONGEST_MATCH] = atoms[len(block) :]
         if block[len(block) - 1] == BOUNDARY:

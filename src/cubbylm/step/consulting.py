@@ -17,7 +17,7 @@ from cubbylm.step.document import Document
 from cubbylm.step.mixture import model_votes
 from cubbylm.step.state import MOST_FOLLOWERS, Consulted, Step
 from cubbylm.step.weights import half_octave, match_level, weigh
-from cubbylm.tokens.traits import SHAPES
+from cubbylm.tokens.traits import CLASSES, SHAPES
 
 MODEL, USES, FIRST_LEVEL = range(3)
 _MOST_VOTES = 1 << 43
@@ -133,6 +133,11 @@ def find_history_rows(engine: Engine, document: Document, step: Step, history: H
     find_samples(history, window, consulted.samples)
     best = _link_samples(engine, consulted)
     _link_followers(history, window, consulted)
+    affinities = engine.traits.affinity[engine.traits.groups[document.past[TOKEN_1]] * CLASSES :]
+    store(consulted.affinities, 0, load(affinities, 0, CLASSES) + 1)
+    consulted.use_total = total(
+        load(consulted.affinities, 0, CLASSES) * load(history.class_uses, 0, CLASSES)
+    )
     _write_buckets(history, consulted)
     _write_cues(engine, document, step, history, best)
 
@@ -147,7 +152,7 @@ def consult(engine: Engine, document: Document, step: Step) -> None:
         weights, each = consulted.weights, consulted.products
         whole = total(load(weights, 0, BANK))
         scale = step.total // max(weights[MODEL], whole // _LEAST_MODEL, 1)
-        scale, uses = min(scale, _MOST_VOTES // max(whole, 1)), history.use_count
+        scale, uses = min(scale, _MOST_VOTES // max(whole, 1)), consulted.use_total
         consulted.use_votes = scale * weights[USES] // max(uses, 1)
         step.total += consulted.use_votes * uses
         for level in range(HISTORY_LEVELS):
@@ -168,10 +173,16 @@ def consult(engine: Engine, document: Document, step: Step) -> None:
 
 
 @inlined
+def fitting_uses(history: History, consulted: Consulted, seat: int) -> int:
+    """Each use of a token counts as much as its class is likely after the last one."""
+    return history.uses[seat] // CLASSES * consulted.affinities[history.uses[seat] % CLASSES]
+
+
+@inlined
 def history_votes(document: Document, consulted: Consulted, seat: int) -> int:
     votes = 0
     for history in document.history:
-        votes = history.uses[seat] * consulted.use_votes
+        votes = fitting_uses(history, consulted, seat) * consulted.use_votes
         for at in range(consulted.link_count):
             votes += consulted.votes[at] * (consulted.seats[at] == seat)
     return votes

@@ -6,7 +6,7 @@ A desk that types what its model was trained on needs little of its history, and
 from cubbylm.compiled.parts import called
 from cubbylm.format.schema import Engine
 from cubbylm.pointer.history import MERIT_BITS, History, request_samples
-from cubbylm.step.consulting import find_history_rows
+from cubbylm.step.consulting import find_history_rows, fitting_uses
 from cubbylm.step.cursor import Cursor
 from cubbylm.step.mixture import mixed_votes, read
 
@@ -22,7 +22,7 @@ def gauge(engine: Engine, cursor: Cursor, history: History, token: int) -> None:
     read(engine, document, step)
     find_history_rows(engine, document, step, history)
     consulted, rows = step.consulted, 1
-    own = (history.uses[seat] << _SHARE_BITS) // max(history.use_count, 1)
+    own = (fitting_uses(history, consulted, seat) << _SHARE_BITS) // max(consulted.use_total, 1)
     for at in range(consulted.link_count):
         if consulted.seats[at] == seat:
             own += (consulted.broad[at] << _SHARE_BITS) // consulted.levels[

@@ -13,6 +13,7 @@ from cubbylm.format.schema import AXES, MOST_FEATURES, RANKING_CUES, Engine
 from cubbylm.pointer.history import SAMPLES, Samples
 from cubbylm.pointer.recency import TOPICS
 from cubbylm.pointer.routes import Copies
+from cubbylm.tokens.traits import CLASSES
 
 MOST_CANDIDATES = MOST_FOLLOWERS = 256
 _HISTORY_LINKS = SAMPLES + MOST_FOLLOWERS
@@ -66,7 +67,9 @@ class Consulted(Struct):
     broad: Annotated[I32, _HISTORY_LINKS]  # its share of each of its level's rows
     recent: Annotated[I32, _HISTORY_LINKS]
     votes: Annotated[I64, _HISTORY_LINKS]
-    use_votes: int  # for each use of a token
+    affinities: Annotated[I32, CLASSES]  # after the last token
+    use_total: int  # of every token's uses x its affinity
+    use_votes: int  # for each of those
     # As in `Found`.
     buckets: Annotated[I32, BANK]
     cues: Annotated[I32, len(HISTORY_CUE_STARTS)]

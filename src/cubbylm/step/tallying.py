@@ -6,6 +6,7 @@ from cubbylm.compiled.lanes import (
     Lanes,
     bits,
     chosen_by,
+    gather,
     load,
     lowest_bit,
     most,
@@ -21,6 +22,7 @@ from cubbylm.format.schema import AXES, Engine
 from cubbylm.step.document import Document
 from cubbylm.step.mixture import evidence_of
 from cubbylm.step.state import Step
+from cubbylm.tokens.traits import CLASSES
 
 _POINT = 2 * AXES
 _FROM_HISTORY = 16  # tokens
@@ -133,8 +135,13 @@ def tally(engine: Engine, document: Document, step: Step) -> None:
     consulted = step.consulted
     for history in document.history[: min(consulted.use_votes, 1)]:
         for shelf in step.shelves[: step.shelf_count]:
-            uses = wide(load(history.uses, shelf * SHELF, SHELF)) * consulted.use_votes
-            store(votes, shelf * SHELF, load(votes, shelf * SHELF, SHELF) + uses)
+            uses = load(history.uses, shelf * SHELF, SHELF)
+            fitting = (uses >> 6) * gather(consulted.affinities, uses & CLASSES - 1)
+            store(
+                votes,
+                shelf * SHELF,
+                load(votes, shelf * SHELF, SHELF) + wide(fitting) * consulted.use_votes,
+            )
     for at in range(consulted.link_count):
         votes[consulted.seats[at]] += consulted.votes[at]
 

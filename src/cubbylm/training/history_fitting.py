@@ -6,7 +6,7 @@ from cubbylm.compiled.parts import inlined
 from cubbylm.format.kinds import BANK
 from cubbylm.format.schema import Engine
 from cubbylm.pointer.history import History, request_samples
-from cubbylm.step.consulting import FIRST_LEVEL, MODEL, USES, find_history_rows
+from cubbylm.step.consulting import FIRST_LEVEL, MODEL, USES, find_history_rows, fitting_uses
 from cubbylm.step.cursor import Cursor
 from cubbylm.step.document import push
 from cubbylm.step.mixture import model_votes
@@ -22,7 +22,7 @@ def _observe(
     step, consulted, hits = cursor.step, cursor.step.consulted, floats.hits
     hits[:], floats.totals[:] = 0, 1
     hits[MODEL] = model_votes(engine, cursor.document, step, seat) / step.total
-    hits[USES] = history.uses[seat] / max(history.use_count, 1)
+    hits[USES] = fitting_uses(history, consulted, seat) / max(consulted.use_total, 1)
     for at in range(consulted.link_count):
         if consulted.seats[at] == seat:
             row, kind = (
