@@ -83,9 +83,11 @@ class Database:
 
     def outside_changes(self) -> int:
         """A number that moves when another connection writes. Every key asks, so it is brief."""
+        if not self.path:
+            return 0
         try:
             with self._lock:
-                return self._db.execute("PRAGMA data_version").fetchone()[0] if self.path else 0
+                return self._db.execute("PRAGMA data_version").fetchone()[0]
         except sqlite3.Error as error:
             raise self._explanation(error) from None
 
