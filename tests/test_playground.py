@@ -270,3 +270,47 @@ def test_the_manuals_script_works_on_another_origin(browser, model_path, own_sit
         page.fill("textarea", "I would li")
         page.get_by_role("button", name="like", exact=True).click()
         expect(page.locator("textarea")).to_have_value("I would like ")
+
+
+def test_with_no_profile_there_is_no_panel(page):
+    send(page, "Ask Zorblax")
+    expect(page.locator("#profile-card")).to_be_hidden()
+    expect(page.locator("#learning")).to_be_hidden()
+
+
+def test_a_profile_is_taught_shown_and_managed(browser, model_path, tmp_path):
+    path = tmp_path / "ana.db"
+    with (
+        serving(model_path, "--profile", path) as (address, _),
+        playground(browser, address) as page,
+    ):
+        learned, first = page.locator("#learned span"), page.locator(".suggestion b").first
+        expect(page.locator("#learning")).to_be_visible()
+        said = ["Ask Zorblax", "Tell Zorblax", "<b>bold</b> move", "My dog is called Pickles."]
+        for text in said:
+            send(page, text)
+        expect(learned).to_have_text(said[::-1])
+        forget_button(page, "Pickles").click()
+        expect(learned).to_have_count(3)
+        assert b"Pickles" not in path.read_bytes()
+
+        page.click("#clear")
+        expect(page.locator(".message")).to_have_count(0)
+        page.fill("#draft", "Ask Zo")
+        expect(first).to_have_text("Zorblax")
+        page.get_by_label("Block Zorblax").click()
+        expect(page.locator("#blocked span")).to_have_text("Zorblax")
+        expect(page.locator("#suggestions")).not_to_contain_text("Zorblax")
+
+        page.fill("#phrase", "Kind regards, <i>Ana</i>")
+        page.click("[value=approve]")
+        expect(page.locator("#approved span")).to_have_text("Kind regards, <i>Ana</i>")
+        page.fill("#draft", "Kind rega")
+        expect(page.locator(".ghost")).to_have_text("rds, <i>Ana</i>")
+
+        page.fill("#phrase", "Zorblax")
+        page.click("[value=forget]")
+        expect(page.locator("#outcome")).to_have_text("Forgotten in 3 places.")
+        page.get_by_label("Forget Tell …").click()
+        expect(learned).to_have_text(["<b>bold</b> move", "Ask …"])
+        expect(page.locator("#problem")).to_be_hidden()

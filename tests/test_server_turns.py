@@ -12,8 +12,10 @@ from cubbylm.recall.english.words import read_words
 from cubbylm.recall.memory import Memory
 from cubbylm.serve import turns
 from cubbylm.serve.app import create_app
+from cubbylm.serve.profiles import ServedProfile
 from cubbylm.serve.served import Served
 from cubbylm.session import Session
+from cubbylm.writing import learning
 
 LONG = "".join(f"My locker {number} is in hall {number % 7}. " for number in range(200))
 USER = {"role": "user", "content": LONG}
@@ -169,3 +171,27 @@ def test_an_abandoned_message_is_kept_whole_or_not_at_all(model, monkeypatch, st
     assert [each["content"] for each in held["messages"]] == said
     expected = model.session([{"role": "user", "content": each} for each in said]).memory.facts()
     assert [fact["value"] for fact in held["facts"]] == [fact.value for fact in expected]
+
+
+def test_a_typist_who_leaves_does_not_have_the_profile_read_twice(model, monkeypatch):
+    """A word that was typed once would then be offered, as if two documents held it."""
+    profile, real = ServedProfile(), learning.added_to
+    app, asked = create_app(Served(model, "desk", profile)), {"text": "Ask Zorb"}
+    profile.learn("Ask Zorblax")
+
+    async def scene():
+        caller = Caller("POST", "/v1/suggest", asked)
+
+        def leaving(*given):
+            has_fitted = real(*given)
+            caller.leave()
+            for _ in range(20):
+                read_words("A call at which the work could stop.", "user")
+            return has_fitted
+
+        monkeypatch.setattr(learning, "added_to", leaving)
+        await caller.call(app)
+        monkeypatch.setattr(learning, "added_to", real)
+        return json.loads(await Caller("POST", "/v1/suggest", asked).call(app))
+
+    assert "Zorblax" not in [each["text"] for each in asyncio.run(scene())["suggestions"]]

@@ -19,6 +19,8 @@ FILES = {
     "site.js": """
         import { attach } from "./textbox.js";
         const words = ["like", "little", "use", "va", "Ana", "international", "47", "東京"];
+        words.push("サーバー", "ສະບາຍ");
+        const slips = { retrun: "return", retturn: "return", dont: "don't" };
         const phrases = { "would li": "ke to", "nice d": "ay!", "and so": " on".repeat(60) };
         window.area = document.querySelector("textarea");
         window.box = attach(area, async (before) => {
@@ -26,6 +28,7 @@ FILES = {
           const begun = before.match(/[\\p{L}\\d]*$/u)[0];
           const start = [...before].length - [...begun].length;
           const fitting = words.filter((word) => word.toLowerCase().startsWith(begun));
+          if (slips[begun]) fitting.push(slips[begun]);
           return {
             completion: Object.entries(phrases).find(([end]) => before.endsWith(end))?.[1] ?? "",
             suggestions: fitting.slice(0, 3).map((text) => ({ text, start })),
@@ -105,6 +108,11 @@ def test_it_is_small():
         ("😀 I would li|Tab|", "😀 I would like to "),
         ("li|Alt+2|", "little "),
         ("東|Tab|", "東京"),
+        ("サ|Tab|", "サーバー"),
+        ("ສ|Tab|", "ສະບາຍ"),
+        ("😀 retrun|Tab|it", "😀 return it"),
+        ("retturn|Tab|.", "return."),
+        ("retrun|Tab||Control+z|", "retrun"),
     ],
 )
 def test_only_its_own_space_gives_way(page, typing, text):
@@ -131,6 +139,10 @@ def test_french_keeps_its_space_before_a_question_mark(page):
         ("I would li|Tab||Control+a||Delete|", 0, 0),
         ("I would li|Tab|.|Control+a||Control+c||End||Control+v|", 4, 16),
         ("😀 an|Tab|.", 0, 6),
+        ("retrun|Tab|it", 0, 9),
+        ("retturn|Tab|it", -1, 9),
+        ("dont|Tab|go", 1, 8),
+        ("サ|Tab|", 2, 4),
     ],
 )
 def test_keys_saved_are_counted_truly(page, typing, saved, total):

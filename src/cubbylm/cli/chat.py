@@ -27,6 +27,10 @@ _SHOWN = 5  # of the spans that were weighed
 def chat(
     model: options.ModelPath,
     memory: Annotated[Path | None, Option(metavar="FILE", help="Keep the chat in a file.")] = None,
+    profile: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Learn what you type into this profile, and draw on it."),
+    ] = None,
     scope: options.Scope = "",
     ranker: options.Ranker = None,
 ) -> None:
@@ -34,8 +38,10 @@ def chat(
     from cubbylm.recall.memory import Memory
 
     loaded = options.open_model(model)
-    with Memory(memory, scope, ranker) as store:
-        session = loaded.session(memory=store)
+    with Memory(memory, scope, ranker) as store, options.open_profile(profile) as taught:
+        session = loaded.session(memory=store, profile=taught)
+        if taught:
+            terminal.note(f"what you type is learned, and kept in {profile}")
         weighed: list[Answer] = []
         for line in filter(None, map(str.strip, _lines(session))):
             if line == "/quit":
@@ -56,6 +62,8 @@ def _turn(session: "Session", message: str) -> list["Answer"]:
     weighed = session.memory.explain(message) if reply.fact or reply.text == DO_NOT_KNOW else []
     session.add("assistant", reply.text)
     terminal.say(reply.text)
+    if session.profile:
+        session.profile.learn(message)
     return weighed
 
 
@@ -66,13 +74,24 @@ def _command(session: "Session", line: str, weighed: list["Answer"]) -> list["An
         facts = session.memory.facts()
         say_facts(facts) if facts else terminal.say("No facts yet.")
     elif name == "/forget" and rest:
-        forget(session.memory, rest.strip())
+        _forget(session, rest.strip())
         return []
     elif name == "/why":
         _say_why(weighed)
     else:
         terminal.say(f"{_HELP}\nA message cannot start with a slash.")
     return weighed
+
+
+def _forget(session: "Session", named: str) -> None:
+    """The profile learned the same messages, so the values go from it too."""
+    before = session.memory.facts(past=True)
+    asked = forget(session.memory, named)
+    if session.profile:
+        left = {fact.id for fact in session.memory.facts(past=True)}
+        gone = [*(asked.parts or [asked]), *(fact for fact in before if fact.id not in left)]
+        for value in dict.fromkeys(fact.value for fact in gone):
+            session.profile.forget(value)
 
 
 def _say_why(weighed: list["Answer"]) -> None:
@@ -89,7 +108,7 @@ def _say_why(weighed: list["Answer"]) -> None:
 
 
 def _lines(session: "Session") -> Iterator[str]:
-    if not sys.stdin.isatty():
+    if terminal.is_piped():
         yield from sys.stdin
         return
     from cubbylm.cli.prompt import prompt_for

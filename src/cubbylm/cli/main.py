@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 from cubbylm import __version__
-from cubbylm.cli import chat, demo, lab, measuring, recall, serving, terminal, training, using
+from cubbylm.cli import (
+    chat,
+    demo,
+    lab,
+    measuring,
+    profiles,
+    recall,
+    serving,
+    terminal,
+    training,
+    using,
+)
 from cubbylm.errors import CubbyError
 
 app = typer.Typer(
@@ -28,6 +39,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "info": using.info,
     "chat": chat.chat,
     "memory": recall.memory,
+    "profile": profiles.profile,
     "teach": recall.teach,
     "serve": serving.serve,
     "mcp": serving.mcp,

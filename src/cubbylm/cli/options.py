@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import contextlib
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -12,6 +13,7 @@ from cubbylm.errors import CubbyError
 if TYPE_CHECKING:
     from cubbylm.corpus.files import Files
     from cubbylm.model import Model
+    from cubbylm.profile import Profile
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 Paths = Annotated[
@@ -36,6 +38,12 @@ def open_model(path: Path) -> "Model":
 
     announce_compiling()
     return load(path)
+
+
+def open_profile(path: Path | None) -> contextlib.AbstractContextManager["Profile | None"]:
+    from cubbylm.profile import Profile
+
+    return Profile(path) if path else contextlib.nullcontext()
 
 
 def open_files(

@@ -1,5 +1,6 @@
 """The line editor of `chat`."""
 
+import regex
 from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggest
 from prompt_toolkit.auto_suggest import Suggestion as Ghost
@@ -8,8 +9,11 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from cubbylm.cli.terminal import printable
+from cubbylm.corpus.identifiers import UNSPACED
 from cubbylm.results import Suggestion
 from cubbylm.session import Session
+
+_TAKES_NO_SPACE = regex.compile(rf"[{UNSPACED}\u3000-\u303f\uff01-\uff65]$")  # with their marks
 
 
 def prompt_for(session: Session) -> PromptSession[str]:
@@ -29,7 +33,7 @@ def prompt_for(session: Session) -> PromptSession[str]:
         buffer = event.current_buffer
         for best in suggestions(buffer)[:1]:
             buffer.delete_before_cursor(buffer.cursor_position - best.start)
-            buffer.insert_text(best.text + " ")
+            buffer.insert_text(best.text + ("" if _TAKES_NO_SPACE.search(best.text) else " "))
 
     def toolbar() -> str:
         return printable("   ".join(each.text for each in suggestions(prompt.default_buffer)))

@@ -1,7 +1,6 @@
 """`memory` and `teach`."""
 
 import os
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from cubbylm.cli import options, terminal
+from cubbylm.cli.terminal import counted
 from cubbylm.errors import CubbyError
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def memory(
 
     words = words or []
     text, chat = " ".join(words), None
-    if action is Action.TELL and not sources and (text == "-" or not text and _is_piped()):
+    if action is Action.TELL and not sources and (text == "-" or not text and terminal.is_piped()):
         words, sources = [], [Path("-")]
     _check(action, words, bool(sources), at)
     if sources:
@@ -100,10 +100,6 @@ def memory(
                 forget(store, text, speaker, json)
             case Action.CLEAR:
                 _clear(store, f"the scope {scope!r}" if scope else "the default scope", yes)
-
-
-def _is_piped() -> bool:
-    return not sys.stdin.isatty()
 
 
 def _check(action: Action, words: list[str], has_sources: bool, at: str | None) -> None:
@@ -155,12 +151,12 @@ def _tell_all(store: "Memory", chat: list["Said"], json: bool) -> None:
     from cubbylm.serve import managing
 
     with terminal.progress() as progress:
-        progress(f"Reading {_count(len(chat), 'message')}")
+        progress(f"Reading {counted(len(chat), 'message')}")
         told = managing.tell(store, chat)
     if json:
         terminal.say_json(told)
     else:
-        read, facts = _count(len(chat), "message"), _count(len(told["facts"]), "fact")
+        read, facts = counted(len(chat), "message"), counted(len(told["facts"]), "fact")
         terminal.say(f"Read {read}: {told['new']:,} new, with {facts}.")
 
 
@@ -172,7 +168,7 @@ def _named_fact(store: "Memory", text: str, speaker: str) -> "Fact":
     return managing.find(store, None, text, speaker)
 
 
-def forget(store: "Memory", text: str, speaker: str = "user", json: bool = False) -> None:
+def forget(store: "Memory", text: str, speaker: str = "user", json: bool = False) -> "Fact":
     """By a fact's number, or a question. The value is not shown again."""
     from cubbylm.serve import managing
 
@@ -184,14 +180,12 @@ def forget(store: "Memory", text: str, speaker: str = "user", json: bool = False
     else:
         slots = dict.fromkeys(" x ".join(each["slot"]) for each in gone["facts"] if each["slot"])
         what = ", ".join(slots) or "the answer"
-        terminal.say(f"Forgot {what}, in {_count(gone['messages'], 'message')}.")
+        terminal.say(f"Forgot {what}, in {counted(gone['messages'], 'message')}.")
+    return fact
 
 
 def _clear(store: "Memory", scope: str, is_confirmed: bool) -> None:
-    if not is_confirmed:
-        if _is_piped():
-            raise CubbyError(f"`clear` erases everything in {scope} for good; add --yes")
-        typer.confirm(f"Erase everything in {scope} for good?", abort=True, err=True)
+    terminal.confirm_clearing(scope, is_confirmed)
     store.clear()
     terminal.note(f"cleared {scope}")
 
@@ -232,10 +226,6 @@ def _say_hits(hits: list["Hit"], json: bool) -> None:
         raise typer.Exit(1)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def teach(
     output: Annotated[Path, Option("--output", "-o", help="Where to write the ranker.")],
     paths: Annotated[
@@ -255,5 +245,5 @@ def teach(
     with terminal.progress() as progress:
         ranker = teach_ranker(rows, seed, progress)
     replace_file(output, [ranker])
-    how = f"adapted to {_count(len(rows), 'row')}" if rows else "unchanged, as no rows were given"
+    how = f"adapted to {counted(len(rows), 'row')}" if rows else "unchanged, as no rows were given"
     terminal.say(f"Wrote {output}: the shipped reader, {how}")

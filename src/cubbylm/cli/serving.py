@@ -19,10 +19,14 @@ if TYPE_CHECKING:
 
 def serve(
     model: Annotated[
-        Path | None, Argument(help="A model file; the demo's, unless there is --memory.")
+        Path | None, Argument(help="A model file; the demo's, unless there is only --memory.")
     ] = None,
     memory: Annotated[
         Path | None, Option(metavar="FILE", help="Serve the scoped memories in this file.")
+    ] = None,
+    profile: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw on this profile. Every client may read and teach it."),
     ] = None,
     host: Annotated[str, Option(help="Any address but loopback needs an API key.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65_535, help="0 takes any free one.")] = 8000,
@@ -47,9 +51,11 @@ def serve(
     if not api_key and not _is_loopback(host):
         raise CubbyError(f"other machines can reach {host!r}; set CUBBYLM_API_KEY or --api-key")
     origins = [origin_named(each) for each in allow_origin or ()]
+    if profile and "*" in origins and not api_key:
+        raise CubbyError("any page on the web could read the profile; name the origins, or a key")
     chosen = Ranker.read(ranker) if ranker else None
     memories = Memories(memory, chosen) if memory else None
-    served = _served(model) if model or not memory else None
+    served = _served(model, profile) if model or profile or not memory else None
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     name = f"[{host}]" if ":" in host else host
     app = create_app(served, api_key, name, chosen, origins, memories)
@@ -63,13 +69,17 @@ def serve(
         uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
 
 
-def _served(model: Path | None) -> "Served":
+def _served(model: Path | None, profile: Path | None) -> "Served":
+    from cubbylm.serve.profiles import ServedProfile
     from cubbylm.serve.served import Served, ServedFile
 
+    shared = ServedProfile(profile) if profile else None
+    if shared:
+        terminal.note(f"the playground learns into {profile}; every client can read and change it")
     terminal.announce_compiling()
     if not model:
-        return Served(demo_model(), "demo")
-    served = ServedFile(model, terminal.note)
+        return Served(demo_model(), "demo", shared)
+    served = ServedFile(model, terminal.note, shared)
     served.follow()
     return served
 

@@ -7,6 +7,10 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+import typer
+
+from cubbylm.errors import CubbyError
+
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -37,6 +41,22 @@ def say_fields(fields: Mapping[str, object]) -> None:
 def note(text: str) -> None:
     """One line on standard error."""
     print("cubbylm:", printable(text).replace("\n", "\\n"), file=sys.stderr)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def is_piped() -> bool:
+    return not sys.stdin.isatty()
+
+
+def confirm_clearing(what: str, is_confirmed: bool) -> None:
+    if is_confirmed:
+        return
+    if is_piped():
+        raise CubbyError(f"`clear` erases everything in {what} for good; add --yes")
+    typer.confirm(f"Erase everything in {what} for good?", abort=True, err=True)
 
 
 @contextlib.contextmanager

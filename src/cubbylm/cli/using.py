@@ -1,6 +1,8 @@
 """`suggest`, `complete`, `score` and `info`."""
 
+import contextlib
 import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +18,9 @@ Context = Annotated[
     list[str] | None,
     Option(help='An earlier message; repeat for more. Speakers alternate, or write "user: ...".'),
 ]
+ProfilePath = Annotated[
+    Path | None, Option(metavar="FILE", help="Draw on this profile. It learns nothing here.")
+]
 
 
 def suggest(
@@ -24,10 +29,12 @@ def suggest(
     k: Annotated[int, Option("-k", help="How many words.")] = 3,
     context: Context = None,
     role: options.Role = None,
+    profile: ProfilePath = None,
     json: options.Json = False,
 ) -> None:
     """Suggest whole words. A final space asks for the next one."""
-    suggestions = _session(model, context or [], role).suggest(text, k, role)
+    with _session(model, context or [], role, profile) as session:
+        suggestions = session.suggest(text, k, role)
     if json:
         terminal.say_json([suggestion._asdict() for suggestion in suggestions])
     else:
@@ -44,23 +51,35 @@ def complete(
     ] = 1,
     context: Context = None,
     role: options.Role = None,
+    profile: ProfilePath = None,
     json: options.Json = False,
 ) -> None:
     """Print what follows the text, to the end of its message."""
-    session = _session(model, context or [], role)
-    tokens = session.generate(text, max_tokens, seed, role, temperature=temperature)
-    completion = "".join(token.text for token in tokens)
+    with _session(model, context or [], role, profile) as session:
+        tokens = session.generate(text, max_tokens, seed, role, temperature=temperature)
+        completion = "".join(token.text for token in tokens)
     if json:
         terminal.say_json({"completion": completion})
     else:
         terminal.say(completion)
 
 
-def _session(model: Path, context: list[str], role: str | None) -> "Session":
+@contextlib.contextmanager
+def _session(
+    model: Path, context: list[str], role: str | None, profile: Path | None
+) -> Iterator["Session"]:
+    if profile:
+        profile.stat()  # a mistyped name must not make an empty one
+    with options.open_profile(profile) as taught:
+        session = options.open_model(model).session(profile=taught)
+        _add_context(session, context, role)
+        yield session
+
+
+def _add_context(session: "Session", context: list[str], role: str | None) -> None:
     """Unlabelled messages alternate, and the last is by whoever `role` answers."""
     from cubbylm.corpus.documents import ROLES, role_named
 
-    session = options.open_model(model).session()
     speakers = ["user", "assistant"]
     if role and speakers[len(context) % 2] != role_named(role):
         speakers.reverse()
@@ -70,7 +89,6 @@ def _session(model: Path, context: list[str], role: str | None) -> "Session":
             session.add(label, rest.lstrip())
         else:
             session.add(speaker, message)
-    return session
 
 
 def score(

@@ -16,6 +16,7 @@ from cubbylm.serve import api_page, refusals
 from cubbylm.serve.gate import CrossOrigin, Gate
 from cubbylm.serve.memories import Memories
 from cubbylm.serve.memory_routes import memory_routes
+from cubbylm.serve.profile_routes import profile_routes, without_profile
 from cubbylm.serve.shapes import Refusal
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ def create_app(
     app = FastAPI(title="CubbyLM", version=__version__, docs_url=None, redoc_url=None)
     routers = _model_routers(served, ranker, memories) if served else []
     routers += [memory_routes(memories)] if memories else []
+    routers += [profile_routes(served.profile) if served and served.profile else without_profile()]
 
     @app.get("/health")
     async def health() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """A session that outlasts a request, the client that sent it, and the model that began it."""
 
 from cubbylm.model import Model
+from cubbylm.profile import Profile
 from cubbylm.recall.facts import Fact
 from cubbylm.recall.memory import Memory
 from cubbylm.serve.bodies import Json
@@ -11,9 +12,13 @@ from cubbylm.session import Session
 
 class LastingSession(Session):
     def __init__(
-        self, model: Model, messages: list[tuple[str, str | None, str]], memory: Memory
+        self,
+        model: Model,
+        messages: list[tuple[str, str | None, str]],
+        memory: Memory,
+        profile: Profile | None,
     ) -> None:
-        super().__init__(model.typist(), messages, memory)
+        super().__init__(model.typist(), messages, memory, profile)
         self.model = model
         self.lengths = [len(text) for _, _, text in messages]
         self.longest = max(self.lengths, default=0)

@@ -13,4 +13,6 @@ ALL_SESSION_TEXT = 16_000_000
 SCOPED_SESSIONS = 64  # each keeps a connection to the memory file
 CONNECTIONS = 8  # to the memory file, for its own routes
 SCOPE = 200  # characters
+PHRASES = 5_000  # blocked or approved by one request
+DOCUMENTS = 10_000  # of a profile, listed by one request
 IDLE = 1_800  # seconds after which a session is dropped

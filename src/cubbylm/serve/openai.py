@@ -126,7 +126,7 @@ def reply_choice(
 
 def conversation(sessions: Sessions, model: Model, messages: Messages) -> tuple[Session, int]:
     """A session to reply in, and how many tokens it read."""
-    session = sessions.passing(messages, model)
+    session = sessions.passing(messages, model, sessions.served.blocks())
     if not session.messages():
         raise CubbyError("there is no message to reply to")
     return session, len(model.encode(messages)) - 2  # less the boundaries
@@ -179,6 +179,7 @@ class _Completing(_Answer):
     def __init__(self, body: Completion, sessions: Sessions) -> None:
         super().__init__(body, sessions)
         self._body, self._limit = body, first_limit(body.max_tokens, 16)
+        self._blocks = sessions.served.blocks()
         if len(body.prompts) * (body.n or 1) > limits.ALL_CHOICES:
             raise Refused("prompt", f"their number times n is at most {limits.ALL_CHOICES:,}")
         for prompt in body.prompts:
@@ -190,7 +191,7 @@ class _Completing(_Answer):
     def choices(self) -> Iterator[Json]:
         body, rivals, indexes = self._body, self._body.logprobs or 0, itertools.count()
         for prompt in body.prompts:
-            session = self.model.session()
+            session = self.model.session(profile=self._blocks)
             echoed = session.spell(prompt, rivals=rivals) if body.echo else []
             for seed, index in zip(body.seeds(body.n or 1), indexes, strict=False):
                 tokens = session.generate(prompt, self._limit + 1, seed, None, rivals, body.heat)

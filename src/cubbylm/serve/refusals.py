@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from starlette import exceptions
 from starlette.requests import ClientDisconnect
 
-from cubbylm.errors import CubbyError, MemoryFileError
+from cubbylm.errors import CubbyError, MemoryFileError, ProfileFileError
 from cubbylm.serve.managing import NoSuchFact
 
 KINDS = (CubbyError, exceptions.HTTPException, RequestValidationError, ClientDisconnect, Exception)
@@ -51,8 +51,9 @@ async def explained(_: Request, error: Exception) -> Response:
     if isinstance(error, exceptions.HTTPException):
         hint = "; /docs lists the routes" * (error.detail == "Not Found")
         return refusal(error.status_code, error.detail + hint)
-    if isinstance(error, MemoryFileError):  # its path is not the client's business
-        return refusal(503, f"the memory file cannot be used: {str(error).rpartition(': ')[2]}")
+    if isinstance(error, MemoryFileError | ProfileFileError):  # its path is not the client's affair
+        kind = "memory" if isinstance(error, MemoryFileError) else "profile"
+        return refusal(503, f"the {kind} file cannot be used: {str(error).rpartition(': ')[2]}")
     if isinstance(error, CubbyError):
         return refusal(404 if isinstance(error, NoSuchFact) else 400, str(error))
     if isinstance(error, ClientDisconnect):

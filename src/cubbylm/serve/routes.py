@@ -19,6 +19,7 @@ from cubbylm.session import CONFIDENCE, MOST_SUGGESTIONS, Session
 # Work within these bounds is done at once: handing it to a thread would cost more.
 _SHORT = 1_000  # characters, of a draft and of each message before it
 _FEW = 10  # suggestions
+_NO_CHARACTER = "\ud800"  # half of one, so it is never listed
 _LOCKER = [{"role": "user", "content": "My locker is 47."}]
 
 
@@ -36,12 +37,17 @@ class InConversation(Conversation):
     session: str | None = Field(None, description="A session's id, in place of `messages`.")
 
 
-class Suggest(InConversation):
-    model_config = example(text="I would like t", complete=True)
+class Draft(InConversation):
+    model_config = example(text="I would like t")
 
     text: str = Field(description="The draft. A final space asks for the next word.")
-    k: int = Field(3, ge=1, le=MOST_SUGGESTIONS, description="How many words.")
     role: str | None = Field(None, description="Who is typing; by default, whoever's turn it is.")
+
+
+class Suggest(Draft):
+    model_config = example(text="I would like t", complete=True)
+
+    k: int = Field(3, ge=1, le=MOST_SUGGESTIONS, description="How many words.")
     complete: bool = Field(False, description="Also give the rest of the phrase.")
     confidence: float = Field(
         CONFIDENCE, ge=0, le=1, description="How likely that must be to be right, or it is empty."
@@ -90,9 +96,12 @@ def own_routes(sessions: Sessions) -> APIRouter:
     async def in_conversation(
         request: Request, body: InConversation, work: Callable[[Session], Json], is_short: bool
     ) -> Response:
+        is_short &= not served.profile  # its file may be locked, or have much that is new
         if body.session is None:
             found = await _done(
-                request, lambda: work(sessions.passing(body.messages, served.model)), is_short
+                request,
+                lambda: work(sessions.passing(body.messages, served.model, served.profile)),
+                is_short,
             )
         elif body.messages:
             raise CubbyError("send `session` or `messages`, not both")
@@ -108,6 +117,16 @@ def own_routes(sessions: Sessions) -> APIRouter:
         """Whole words for the end of a draft. Accepting one gives `draft[:start] + text`."""
         work = functools.partial(_suggestions, body=body)
         return await in_conversation(request, body, work, body.is_short)
+
+    @router.post("/letters", responses={200: {"model": shapes.Spelled}})
+    async def letters(body: Draft, request: Request) -> Response:
+        """The probability of each next character, likeliest first. "" is the message's end."""
+
+        def work(session: Session) -> Json:
+            found = session.letters(body.text, body.role)
+            return {"letters": found, "other": found[_NO_CHARACTER]}
+
+        return await in_conversation(request, body, work, is_short=False)
 
     @router.post("/score", responses={200: {"model": shapes.Scored}})
     async def score(body: Score, request: Request) -> Response:

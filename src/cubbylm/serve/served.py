@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cubbylm.model import Model, load
+from cubbylm.profile import Profile
+from cubbylm.serve.profiles import ServedProfile
 
 _LOOK_EVERY = 0.25  # seconds
 
@@ -13,26 +15,33 @@ _LOOK_EVERY = 0.25  # seconds
 class Served:
     """A request reads `model` once, and keeps that one to its end."""
 
-    def __init__(self, model: Model, name: str) -> None:
-        self.name = name
+    def __init__(self, model: Model, name: str, profile: ServedProfile | None = None) -> None:
+        self.name, self.profile = name, profile
         self.take_up(model)
 
     def take_up(self, model: Model) -> None:
-        """Its kernels are loaded first, so that no request waits for one."""
-        session = model.session([{"role": "user", "content": "Hello"}])
+        """Its kernels are loaded and the profile is read first, so that no request waits."""
+        session = model.session([{"role": "user", "content": "Hello"}], profile=self.profile)
         session.explain("Hel")
         session.complete("Hel")
+        session.letters("Hel")
         session.reply()
         session.reply(seed=0, temperature=0.5)
         model.score("Hello")
         self.model, self.since = model, int(time.time())
 
+    def blocks(self) -> Profile | None:
+        """For OpenAI's routes, which give the model's own text, short of what is blocked."""
+        return self.profile.blocks_alone() if self.profile else None
+
 
 class ServedFile(Served):
-    def __init__(self, path: Path, note: Callable[[str], None]) -> None:
+    def __init__(
+        self, path: Path, note: Callable[[str], None], profile: ServedProfile | None = None
+    ) -> None:
         self._path, self._note = path, note
         self._tried = self._seen = self._stamp()
-        super().__init__(load(path), path.stem)
+        super().__init__(load(path), path.stem, profile)
 
     def follow(self) -> None:
         """Keep refreshing, for as long as the process lives."""

@@ -11,6 +11,7 @@ from fastapi import HTTPException, Request
 
 from cubbylm.errors import CubbyError
 from cubbylm.model import Model
+from cubbylm.profile import Profile
 from cubbylm.recall.memory import Memory
 from cubbylm.recall.ranker import Ranker
 from cubbylm.serve import limits
@@ -38,9 +39,9 @@ class Sessions:
         self.served, self._ranker, self._memories = served, ranker, memories
         self._kept: dict[str, Kept] = {}
 
-    def passing(self, messages: Messages, model: Model) -> Session:
+    def passing(self, messages: Messages, model: Model, profile: Profile | None) -> Session:
         """One that lasts for a single request."""
-        return model.session(messages, Memory(ranker=self._ranker) if messages else None)
+        return model.session(messages, Memory(ranker=self._ranker) if messages else None, profile)
 
     async def open(
         self, request: Request, messages: list[tuple[str, str | None, str]], scope: str | None
@@ -53,7 +54,7 @@ class Sessions:
         def begin() -> LastingSession:
             with contextlib.ExitStack() as on_failure:
                 memory = on_failure.enter_context(self._memory(scope))
-                session = LastingSession(self.served.model, messages, memory)
+                session = LastingSession(self.served.model, messages, memory, self.served.profile)
                 on_failure.pop_all()
             return session
 

@@ -25,6 +25,11 @@ class Suggested(BaseModel):
     cells: list[int] | None = None
 
 
+class Spelled(BaseModel):
+    letters: dict[str, float]
+    other: float = Field(description="The probability of each character that is not listed.")
+
+
 class Scored(BaseModel):
     bits: float
     bytes: int
@@ -78,6 +83,22 @@ class Slot(BaseModel):
 class Forgotten(BaseModel):
     facts: list[Slot]
     messages: int = Field(description="How many lost some of their text.")
+
+
+class Learned(BaseModel):
+    learned: int = Field(description="1, or 0 if there was nothing to learn.")
+
+
+class Unlearned(BaseModel):
+    places: int = Field(description="How many held the text.")
+
+
+class Taught(BaseModel):
+    documents: list[str | list[dict[str, str]]] = Field(
+        description="Texts and chats. `…` stands for what was withheld or forgotten."
+    )
+    blocked: list[str]
+    approved: list[str]
 
 
 class Problem(BaseModel):

@@ -1,8 +1,9 @@
 // The chat box: the text box over the server's suggestions, and the count of keystrokes saved.
 
 import { lightBoard } from "./board.js";
-import { say, suggest } from "./conversation.js";
+import { learnSent, say, suggest } from "./conversation.js";
 import { byId, element } from "./page.js";
+import { drawBlockable } from "./profile.js";
 import { attach } from "./textbox.js";
 import { drawMessages } from "./transcript.js";
 
@@ -43,6 +44,7 @@ function onchange({ offer, savings }) {
   explained = offer;
   if (offer.cells) lightBoard(offer.cells, offer.suggestions);
   drawMessages(offer.suggestions);
+  drawBlockable(offer.suggestions);
 }
 
 function setDraft(text) {
@@ -73,6 +75,7 @@ byId("composer").onsubmit = async (event) => {
     setDraft(content + draft.value);
     throw error;
   }
+  await learnSent(content);
 };
 
-addEventListener("conversation", () => box?.refresh());
+for (const news of ["conversation", "profile"]) addEventListener(news, () => box?.refresh());

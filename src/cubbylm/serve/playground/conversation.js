@@ -1,6 +1,7 @@
 // The conversation. The tab keeps its messages; the server's session is a copy that can be lost.
 
 import { byId, call } from "./page.js";
+import { learn, unlearn } from "./profile.js";
 
 const STORED = `cubbylm ${location.pathname}`;
 
@@ -23,6 +24,9 @@ export const say = (content) =>
     await call("POST", `sessions/${session}/messages`, { content, reply: true });
     await catchUp();
   });
+
+// In turn, so that forgetting a fact cannot overtake the learning of its message.
+export const learnSent = (content) => inTurn(() => learn(content));
 
 export function forget(fact) {
   const twins = facts.filter((other) => isTwin(fact, other));
@@ -74,6 +78,10 @@ async function catchUp() {
   }
   const handled = [...unwanted];
   for (const wish of handled) await remove(findAgain(wish, state.facts));
+  for (const [number, { role, content }] of messages.entries()) {
+    const hasLostText = handled.length && content !== state.messages[number].content;
+    if (role === "user" && hasLostText) await unlearn(content);
+  }
   unwanted = unwanted.filter((wish) => !handled.includes(wish));
   isInStep = true;
   update(state);

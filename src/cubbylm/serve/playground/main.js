@@ -1,9 +1,10 @@
 import { drawBoard } from "./board.js";
 import { startComposer } from "./composer.js";
 import { byId } from "./page.js";
+import { startProfile } from "./profile.js";
 import { score } from "./score.js";
 
-const start = () => drawBoard().then(startComposer).then(score);
+const start = () => drawBoard().then(startProfile).then(startComposer).then(score);
 
 for (const chosen of ["chat", "score"]) {
   byId(`show-${chosen}`).onclick = () => {

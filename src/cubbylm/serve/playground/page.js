@@ -8,6 +8,18 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
+// Its row is about to go, so the focus moves to the list.
+export function forgetButton(name, list, forget) {
+  const button = element("button", { ariaLabel: `Forget ${name}` }, "Forget");
+  button.onclick = ({ detail }) => {
+    if (detail > 1) return; // the second half of a double click, on the row that moved up
+    button.disabled = true;
+    list.focus({ preventScroll: true });
+    forget().finally(() => (button.disabled = false));
+  };
+  return button;
+}
+
 // The server counts code points, and a string counts UTF-16 units.
 export const slice = (text, start, end) => [...text].slice(start, end).join("");
 

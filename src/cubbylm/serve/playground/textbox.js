@@ -17,8 +17,11 @@ const CLOSING = /^[.,!?:;…)\]}’”%\n]/;
 const SPACED_IN_FRENCH = /^[!?:;%]/;
 // A mark that began something after all: ".NET", "./run", "!=", ":)".
 const OPENING = /^(?:[.!?][\p{L}\p{N}=/]|[:;][-()=\p{L}])/u;
-const TAKES_NO_SPACE =
-  /[\s\p{Ps}\p{Sc}/@#。、！？\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}-]$/u;
+// Scripts that leave no space between words, and their marks.
+const UNSPACED = "Han Hira Kana Thai Laoo Khmr Mymr Tale Talu Lana Tavt Ahom"
+  .replace(/(\w+) ?/g, "\\p{sc=$1}")
+  .concat("ー\u3000-\u303f\uff01-\uff65");
+const TAKES_NO_SPACE = RegExp(String.raw`[\s\p{Ps}\p{Sc}/@#${UNSPACED}-]$`, "u");
 
 class TextBox {
   #area;

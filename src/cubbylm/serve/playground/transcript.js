@@ -1,7 +1,7 @@
 // Draws the conversation: its messages and its facts.
 
 import { clear, conversation, forget } from "./conversation.js";
-import { byId, element, slice } from "./page.js";
+import { byId, element, forgetButton, slice } from "./page.js";
 
 const log = byId("messages");
 const drawn = new WeakMap(); // redrawing a message would have a screen reader say it again
@@ -44,13 +44,7 @@ function* marked(content, spans) {
 
 function factRow(fact) {
   const { name, value, key } = fact;
-  const button = element("button", { ariaLabel: `Forget ${name}` }, "Forget");
-  button.onclick = ({ detail }) => {
-    if (detail > 1) return; // the second half of a double click, on the row that moved up
-    button.disabled = true;
-    byId("facts").focus({ preventScroll: true });
-    forget(fact).finally(() => (button.disabled = false));
-  };
+  const button = forgetButton(name, byId("facts"), () => forget(fact));
   const stated = element("span", {}, `${name} → `, element("b", {}, value));
   return element("li", {}, stated, element("code", { title: key }, `key ${key}`), button);
 }
