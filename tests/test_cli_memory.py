@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cubbylm import Fact, Memory
-from cubbylm.cli import recall
+from cubbylm.cli import terminal
 from tests.test_cli import python
 
 OSLO, ROME = "I live in Oslo.", "I live in Rome."
@@ -145,7 +145,7 @@ def test_clear_must_be_confirmed_and_takes_one_scope(memory, monkeypatch):
     assert "--scope" in memory("clear", "ana", "--yes").refusal()
     assert memory("clear", "--scope", "ana", "--yes").status == 0
     assert not memory("list", "--scope", "ana").out
-    monkeypatch.setattr(recall, "_is_piped", lambda: False)
+    monkeypatch.setattr(terminal, "is_piped", lambda: False)
     for typed, is_kept in ((b"\n", True), (b"y\n", False)):
         memory("clear", stdin=typed)
         assert bool(memory("list").out) == is_kept
