@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cubbylm import Fact, Memory
-from cubbylm.cli import terminal
+from cubbylm.cli import recall, terminal
 from tests.test_cli import python
 
 OSLO, ROME = "I live in Oslo.", "I live in Rome."
