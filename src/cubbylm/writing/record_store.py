@@ -72,8 +72,14 @@ class RecordStore(Database):
         })  # fmt: skip
         chats = [*(messages_in(row[1]) for row in alike), messages]
         *holders, own = holders_of([Parsed(each, is_chat=True) for each in chats])
-        if own in holders:
-            conversation = alike[holders.index(own)][2]
+        versions = [(len(chats[at]), *alike[at]) for at, each in enumerate(holders) if each == own]
+        # Only a chat's fullest version need be found, and the others would crowd out other chats.
+        outgrown = [(number,) for length, number, *_ in versions if length < len(messages)]
+        self._db.executemany(
+            "UPDATE records SET opening = NULL, ending = NULL WHERE id = ?", outgrown
+        )
+        if versions:
+            *_, conversation = max(versions)  # a shorter one may be the start of other chats too
         else:
             self._db.execute("UPDATE counts SET conversations = conversations + 1")
             conversation = self._value("SELECT conversations FROM counts")
@@ -93,11 +99,14 @@ class RecordStore(Database):
     def trim(self, most_bytes: int) -> None:
         """A tenth goes at once, as every reader must then start again. Phrases stay."""
         last = self._value("SELECT max(id) FROM records")
-        query = (
-            "SELECT id - length(CAST(record AS BLOB)) FROM records WHERE phrase IS NULL ORDER BY id"
-        )
-        if last > most_bytes and last - self._value(f"{query} LIMIT 1") > most_bytes:
-            self._remove("phrase IS NULL AND id <= ?", last - most_bytes * 9 // 10)
+        start = "id - length(CAST(record AS BLOB))"
+        query = f"SELECT {start} FROM records WHERE phrase IS NULL ORDER BY id LIMIT 1"
+        if last > most_bytes and last - self._value(query) > most_bytes:
+            newest = self._value(
+                "SELECT id FROM records WHERE phrase IS NULL ORDER BY id DESC LIMIT 1"
+            )
+            cut = last - most_bytes * 9 // 10
+            self._remove(f"phrase IS NULL AND id < ? AND {start} < ?", newest, cut)
 
     def edit(self, edited: Callable[[str], str]) -> None:
         """A phrase that would change goes, as does a record that is left empty."""
