@@ -26,7 +26,7 @@ class Database:
         # other connections.
         if path:
             with contextlib.suppress(FileExistsError):
-                path.touch(0o600, exist_ok=False)
+                path.resolve().touch(0o600, exist_ok=False)
         with self._explained():
             name = path.absolute() if path else ":memory:"
             self._db = sqlite3.connect(
@@ -79,7 +79,8 @@ class Database:
             yield
 
     def close(self) -> None:
-        self._db.close()
+        with self._lock:
+            self._db.close()
 
     def outside_changes(self) -> int:
         """A number that moves when another connection writes. Every key asks, so it is brief."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import unicodedata
 import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -74,7 +75,9 @@ class Profile:
         """
         said = _phrase(text, LONGEST_DOCUMENT)
         as_learned = records.record_of(Parsed([("user", said)], is_chat=False))[1:].strip()
-        forms = "|".join(map(_pattern, {said, as_learned} - {WITHHELD}))
+        texts = [said, *filter(_SAYS_SOMETHING.search, [as_learned])]
+        spellings = (unicodedata.normalize(form, each) for each in texts for form in ("NFC", "NFD"))
+        forms = "|".join(map(_pattern, dict.fromkeys([*texts, *spellings])))
         mention, places = regex.compile(f"(?V1i) ?{_BOUNDARY}(?:{forms}){_BOUNDARY}"), 0
 
         def edited(record: str) -> str:

@@ -17,6 +17,8 @@ WITHHELD, END = "\x07", "\x08"
 LONGEST_LISTED = 1000  # bytes of a phrase
 
 _CONTROLS = re.compile(f"[\0-{END}]")
+# Words that the model knows, joined by marks as no prose joins them: a password, by its shape.
+_JOINED = re.compile(r" ?(?<![!-~])(?=[!-~]{8})[!-~]*?[A-Za-z][!#$%*+=?^~]++[A-Za-z][!-~]*")
 _MESSAGE = re.compile("([\x01-\x04]) ?([^\x01-\x04]*)")
 
 
@@ -30,7 +32,7 @@ def record_of(document: Parsed) -> str:
     document = document._replace(messages=[(role, plain(text)) for role, text in document.messages])
     hidden = hidden_in(document)
     return "".join(
-        ROLE_MARKS[role] + _without(text, hidden.get(number, ()))
+        ROLE_MARKS[role] + _JOINED.sub(WITHHELD, _without(text, hidden.get(number, ())))
         for number, (role, text) in enumerate(document.messages)
         if text.strip()
     )
