@@ -16,7 +16,7 @@ from cubbylm.step.state import Step
 from cubbylm.step.tallying import best_tokens
 from cubbylm.tokens.characters import BROKEN, UNSPACED, count_characters
 from cubbylm.tokens.encoding import SPACE_BYTE
-from cubbylm.tokens.spelling import MARKS, UNIT
+from cubbylm.tokens.spelling import MARKS, UNIT, letters_of
 from cubbylm.tokens.words import LONGEST_UNIT
 from cubbylm.writing.nodes import add_node, as_chance, likeliest, share_of, spell
 from cubbylm.writing.offers import add_offer, has_room, spare_letters
@@ -65,11 +65,11 @@ def _add_first_tokens(engine: Engine, writer: Writer, root: int, count: int) -> 
     untyped, admitted = vote_at_opening(engine, writer, root, engine.cells), 0
     best_tokens(engine, step, best)
     for token in best:
-        if (
-            token >= 0
-            and engine.spelling.edges[token] == UNIT
-            and _is_attested(engine, step, token, 0)
-        ):
+        if token < 0 or engine.spelling.edges[token] != UNIT:
+            continue
+        # Every message opens with a space, which is no evidence that one belongs here.
+        adds_space = len(untyped) == 0 and letters_of(engine.spelling, token)[0] == SPACE_BYTE
+        if _is_attested(engine, step, token, int(adds_space)):
             share = share_of(chance, step.votes[engine.board.seats[token]], step.total)
             add_node(search, root, share, node.typed_from, node.typed_to).token = token
     for shelf in step.shelves[: step.shelf_count]:
