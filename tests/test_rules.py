@@ -186,6 +186,7 @@ def serving_kernels():
 def test_no_serving_kernel_has_floating_point():
     kernels = serving_kernels()
     known = {"predict_all", "score_text", "next_token", "keystroke", "encode", "is_sound"}
+    known |= {"learn_records", "attach", "finishes_blocked", "next_letters"}
     assert known <= {each.__name__ for each in kernels.values()}
     assert [name for name, each in kernels.items() if floating_point_in(each)] == []
 
