@@ -135,17 +135,20 @@ def test_a_kill_loses_nothing_that_was_learned_and_leaves_no_half(path):
 
 def test_processes_share_it_and_a_session_sees_their_text_at_the_next_key(model, path):
     names = "Wojciech", "Xochitl"
-    with learner(path, names[0], 20) as first, learner(path, names[1], 20) as second:
-        with cubbylm.Profile(path) as profile:
-            session = model.session(profile=profile)
-            while first.poll() is None or second.poll() is None:
-                session.suggest("and so ")
-            assert (first.returncode, second.returncode) == (0, 0)
-            assert len(profile.documents()) == 80
-            assert [words(session, name[:3])[0] for name in names] == [*names]
-            with cubbylm.Profile(path) as other:
-                other.forget("Xochitl")
-            assert "Xochitl" not in words(session, "Xoc")
+    with (
+        learner(path, names[0], 20) as first,
+        learner(path, names[1], 20) as second,
+        cubbylm.Profile(path) as profile,
+    ):
+        session = model.session(profile=profile)
+        while first.poll() is None or second.poll() is None:
+            session.suggest("and so ")
+        assert (first.returncode, second.returncode) == (0, 0)
+        assert len(profile.documents()) == 80
+        assert [words(session, name[:3])[0] for name in names] == [*names]
+        with cubbylm.Profile(path) as other:
+            other.forget("Xochitl")
+        assert "Xochitl" not in words(session, "Xoc")
 
 
 def newer_profile(path):
