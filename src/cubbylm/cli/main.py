@@ -13,6 +13,7 @@ from cubbylm import __version__
 from cubbylm.cli import (
     chat,
     demo,
+    exporting,
     lab,
     measuring,
     profiles,
@@ -41,6 +42,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "memory": recall.memory,
     "profile": profiles.profile,
     "teach": recall.teach,
+    "export": exporting.export,
     "serve": serving.serve,
     "mcp": serving.mcp,
     "demo": demo.demo,

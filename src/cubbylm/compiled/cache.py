@@ -30,13 +30,18 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(signature, compiled)
 
 
-def cached(dispatcher: Any) -> Any:
-    # Numba misses a change to a callee in another file, so the folder is named for them all.
+def folder_for(module: str) -> Path:
+    """Numba misses a change to a callee in another file, so the folder is named for them all."""
     digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
-    for module in sorted(_reach(dispatcher.py_func.__module__.removeprefix("cubbylm."))):
-        digest.update(_source(module))
+    for each in sorted(_reach(module.removeprefix("cubbylm."))):
+        digest.update(_source(each))
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("cubbylm"))
-    others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(root / digest.hexdigest()[:16])
+    return root / digest.hexdigest()[:16]
+
+
+def cached(dispatcher: Any) -> Any:
+    folder = folder_for(dispatcher.py_func.__module__)
+    others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     with contextlib.suppress(RuntimeError):  # nowhere to write: compile on every run
         dispatcher._cache = _ForgivingCache(dispatcher.py_func)
     numba.config.CACHE_DIR = others

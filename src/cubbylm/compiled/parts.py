@@ -66,7 +66,7 @@ def _register(function: Function, attribute: str) -> Function:
         def generic(self, given: Any, _: Any) -> Any:
             kinds = tuple(map(_widened, given))
             if kinds not in compiled:
-                compiled[kinds] = _compile(function, kinds, attribute)
+                compiled[kinds] = compile_part(function, kinds, attribute)
             return compiled[kinds].signature
 
     infer_global(function, types.Function(Template))
@@ -86,7 +86,7 @@ def _widened(kind: Any) -> Any:
     return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
 
 
-def _compile(function: Callable[..., Any], kinds: tuple[Any, ...], attribute: str) -> Any:
+def compile_part(function: Callable[..., Any], kinds: tuple[Any, ...], attribute: str) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt, flags.error_model = False, "numpy"

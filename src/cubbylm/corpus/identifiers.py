@@ -23,7 +23,7 @@ _MEASURE = re.compile(
 _ON_THE_NET = re.compile(r"\w@\w|://|^www\.")
 _HUMP = re.compile(r"[a-z][A-Z]")
 _NOT_DIGIT = re.compile(r"\D")
-_EDGES = "\"'`“”‘’„«»()[]{}<>.,;:!?¿¡*…-–—"
+EDGES = "\"'`“”‘’„«»()[]{}<>.,;:!?¿¡*…-–—"
 _LONG_RUN = re.compile(r"\d{5}")
 _PHONE_DIGITS = 7
 _TELLING_DIGITS = 9  # so that a number is the same with and without its country's code
@@ -42,7 +42,7 @@ class Value(NamedTuple):
 
 def words_in(text: str) -> Iterator[str]:
     """What stands between spaces, in lower case, without the marks around it."""
-    return map(str.strip, _chunks(text.lower()), itertools.repeat(_EDGES))
+    return map(str.strip, _chunks(text.lower()), itertools.repeat(EDGES))
 
 
 def units_in(text: str) -> set[str]:
@@ -58,7 +58,7 @@ def placed_units(piece: re.Match[str], wanted: Container[str]) -> Iterator[tuple
         pairs = _PAIR.finditer(text, start, end, overlapped=True)
         yield from ((*pair.span(), pair[0]) for pair in pairs if pair[0] in wanted)
     for chunk in _chunks(piece[0]):
-        bare = chunk.strip(_EDGES)
+        bare = chunk.strip(EDGES)
         if bare.lower() in wanted:
             first = text.index(bare, start)
             yield first, first + len(bare), bare.lower()
@@ -76,16 +76,16 @@ def identifiers(text: str) -> Iterator[Value]:
 def codes(text: str) -> Iterator[Value]:
     for start, end in _hinted(text):
         for chunk in _CHUNK.finditer(text, start, end):
-            bare = chunk[0].strip(_EDGES)
+            bare = chunk[0].strip(EDGES)
             if _is_code(bare):
                 at = text.index(bare, chunk.start())
                 yield Value(at, at + len(bare), bare.casefold(), is_sure=True)
 
 
 def may_hold_code(text: str) -> bool:
-    if text.strip(_EDGES).isalpha() and text[1:].islower():
+    if text.strip(EDGES).isalpha() and text[1:].islower():
         return False  # an ordinary word, as most are
-    return any(_is_code(chunk.strip(_EDGES)) for chunk in _CHUNK.findall(text))
+    return any(_is_code(chunk.strip(EDGES)) for chunk in _CHUNK.findall(text))
 
 
 def numbers(text: str) -> Iterator[Value]:

@@ -11,7 +11,7 @@ _LETTER = r"[^\W\d_\u0e00-\u0eff\u3040-\u9fff]"  # of a script that has spaces
 _START = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 
 
-def _section(name: str) -> list[str]:
+def section(name: str) -> list[str]:
     text = (resources.files("cubbylm.corpus") / "secret_names.txt").read_text("utf-8")
     return re.sub(r"(?m)^#.*", "", text).partition(f"[{name}]")[2].partition("[")[0].split()
 
@@ -36,16 +36,16 @@ def _clause(words: int) -> str:
     return rf"({word}(?:[ \t]++{word}){{0,{words - 1}}}+)"
 
 
-_SURE, _LOOSE = _section("sure"), _section("loose")
+_SURE, _LOOSE = section("sure"), section("loose")
 _NAME = re.compile(rf"(?i)(?=\w){_START}(?:({_to_end_of(_SURE)})|{_to_end_of(_LOOSE)})")
 _PART_OF_NAME = re.compile(
     _any_of({part for name in _SURE + _LOOSE for part in (name, max(name.split("_"), key=len))})
 )
-_LINK = rf"""(?:["'*]*[ \t]*+(?:[:=：—–は是为為]|-\s|{_any_of(_section("links"))}))++\s*+"""
+_LINK = rf"""(?:["'*]*[ \t]*+(?:[:=：—–は是为為]|-\s|{_any_of(section("links"))}))++\s*+"""
 _AFTER_SURE = re.compile(rf"(?i)(?:[ \t]++[^\s,;.?!:]{{1,40}}+){{0,4}}?{_LINK}{_clause(24)}")
 _AFTER_LOOSE = re.compile(rf"(?i){_LINK}{_clause(6)}")
 _JUST_AFTER = re.compile(rf"[ \t]*+{_clause(2)}")
-_JUST_BEFORE = re.compile(rf"(?i)(\S+) {_any_of(_section('links'))} {_any_of(_section('mine'))} \Z")
+_JUST_BEFORE = re.compile(rf"(?i)(\S+) {_any_of(section('links'))} {_any_of(section('mine'))} \Z")
 _END_OF_NEXT_LINE = re.compile(r"[^\n?]{0,80}+\?[ \t]*+\n[^\n]{0,120}?(\S++)[ \t]*+(?=\n|\Z)")
 _SHORT_MESSAGE = re.compile(r"\s*+(\S{1,256}+(?:\s++\S{1,256}+){0,5}+)\s*+\Z")
 _PLACE = re.compile(

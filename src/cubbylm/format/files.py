@@ -16,27 +16,27 @@ from cubbylm.format.schema import VERSION, Engine, engine_of, tensors_of
 Notes = dict[str, Any]
 """Settings, and figures from training. No kernel reads them."""
 
-_OPENING = b'{"__metadata__":{"format":"cubbylm"'
-_UNSIGNED = "00000000"
+OPENING = b'{"__metadata__":{"format":"cubbylm"'
+UNSIGNED = "00000000"
 _DAMAGE = (
     ValueError, LookupError, TypeError, OverflowError, RecursionError, safetensors.SafetensorError,
 )  # fmt: skip
 
 
 def write_model(path: Path, engine: Engine, notes: Notes) -> None:
-    metadata = {"format": "cubbylm", "crc32": _UNSIGNED, "version": str(VERSION)}
+    metadata = {"format": "cubbylm", "crc32": UNSIGNED, "version": str(VERSION)}
     metadata["notes"] = json.dumps(notes)
     whole = safetensors.numpy.save(tensors_of(engine), metadata)
     header, start = _header(whole)
     # The library writes metadata in any order, but the same model must give the same bytes.
     text = json.dumps(header | {"__metadata__": metadata}, separators=(",", ":")).encode()
     head, body = whole[:8] + text.ljust(start - 8), memoryview(whole)[start:]
-    replace_file(path, [head.replace(_UNSIGNED.encode(), _checksum(head, body), 1), body])
+    replace_file(path, [head.replace(UNSIGNED.encode(), _checksum(head, body), 1), body])
 
 
 def is_model_file(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(8 + len(_OPENING)).startswith(_OPENING, 8)
+        return file.read(8 + len(OPENING)).startswith(OPENING, 8)
 
 
 def read_model(path: Path) -> tuple[Engine, Notes]:
@@ -71,7 +71,7 @@ def _contents(path: Path) -> tuple[int, dict[str, Array], Notes]:
         raise ModelFileError(f"{path} has format version {version}; it needs a newer CubbyLM")
     if start + max(entry["data_offsets"][1] for entry in header.values()) > len(whole):
         raise cut_off
-    head = whole[:start].replace(checksum, _UNSIGNED.encode(), 1)
+    head = whole[:start].replace(checksum, UNSIGNED.encode(), 1)
     if _checksum(head, memoryview(whole)[start:]) != checksum:
         raise ValueError("the checksum differs")
     tensors = safetensors.numpy.load(whole)

@@ -134,6 +134,7 @@ class Writer(Struct):
     cursor: Cursor
     learned: list[Learned]  # none, or one that other writers may share
     record_count: int  # of that, when the search's root was last tallied
+    lacks_recall: int  # so nothing can tell which of two values is meant
     encoder: Encoder
     draft: Draft
     search: Search

@@ -46,6 +46,10 @@ class Typist:
         attach(self._writer, learned)
         self.learned = learned
 
+    def leave_out_recall(self) -> None:
+        """Offer neither of two values that could fill the same place, as the C interface does."""
+        self._writer.lacks_recall = 1
+
     def is_blocked(self, before: str, text: str) -> bool:
         """Whether the text would finish a blocked phrase."""
         if not self.learned:

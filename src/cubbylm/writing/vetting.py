@@ -1,4 +1,4 @@
-"""What is not offered, however many votes it has: glued or blocked words, and guessed numbers."""
+"""What is not offered, however many votes it has: glued or blocked words, and guessed values."""
 
 from cubbylm.compiled.arrays import U8, Bytes
 from cubbylm.compiled.parts import called, inlined
@@ -21,6 +21,7 @@ from cubbylm.writing.phrases import blocked_end
 from cubbylm.writing.records import LONGEST_LISTED
 from cubbylm.writing.scanning import (
     FULL_STOP,
+    SLASH,
     classes_at,
     classes_before,
     find_last,
@@ -28,9 +29,10 @@ from cubbylm.writing.scanning import (
     open_word_start,
     word_end,
 )
-from cubbylm.writing.state import CERTAIN, LONGEST_SPELLING, Writer
+from cubbylm.writing.state import CERTAIN, LONGEST_SPELLING, Draft, Writer
 
 _PLAUSIBLE = CERTAIN // 16
+_AT, _NAME = ord("@"), -1
 _IN_ADDRESSES = tuple(b"@/_")
 _ENDINGS = """com org net edu gov mil int info biz io ai app dev co me tv uk us ca au nz ie de at ch
 fr es it nl be se no dk fi pl cz pt br mx ru ua jp cn kr eu js ts py rs sh md txt csv tsv json xml
@@ -109,24 +111,103 @@ def glue_start(engine: Engine, writer: Writer, word: Bytes, shown: int) -> int:
     return len(word)
 
 
-@inlined
-def _is_written(characters: Characters, text: U8, word: Bytes) -> bool:
-    """Whether it is a whole word of the text."""
+@called
+def _last_written(characters: Characters, text: U8, word: Bytes) -> int:
+    """Where it is a whole word of the text, or -1."""
     at = find_last(text, word)
     while at >= 0:
         end = at + len(word)
         if open_word_start(characters, text[:end]) == at and word_end(characters, text, at) == end:
-            return True
+            break
         at = find_last(text[: end - 1], word)
+    return at
+
+
+@called
+def _kind_of(characters: Characters, word: Bytes) -> int:
+    """Of value: an address, a name, or a hash of how digits, letters and marks take turns; or 0."""
+    at = classes_held = shape = last = 0
+    while at < len(word):
+        if word[at] == _AT or word[at] == SLASH and not classes_held & DIGIT:
+            return -word[at]
+        byte, (classes, at) = word[at], classes_at(characters, word, at)
+        sort = classes & (DIGIT | LETTER) or byte
+        shape = shape if sort == last else shape * 257 + sort & (1 << 48) - 1
+        classes_held, last = classes_held | classes, sort
+    if classes_held & DIGIT:
+        return shape
+    first, rest = character_at(word, 0)
+    second = character_at(word, rest)[0]
+    is_name = cases_of(characters, first)[1] != first and cases_of(characters, second)[0] != second
+    return _NAME * is_name
+
+
+@called
+def _opens_with(word: Bytes, typed: Bytes) -> bool:
+    """In either case."""
+    differences = int(len(typed) > len(word))
+    for at in range(min(len(typed), len(word))):
+        differences |= (word[at] ^ typed[at]) & ~0x20
+    return differences == 0
+
+
+@called
+def _word_before(characters: Characters, text: U8, at: int) -> U8:
+    """With its space. It is empty where a clause opens."""
+    if (
+        at < 2
+        or text[at - 1] != SPACE_BYTE
+        or not classes_before(characters, text, at - 1)[0] & LETTER
+    ):
+        return text[:0]
+    return text[open_word_start(characters, text[: at - 1]) : at]
+
+
+@inlined
+def _is_same(one: Bytes, other: Bytes) -> bool:
+    return len(one) == len(other) and _opens_with(one, other)
+
+
+@called
+def _is_contested(characters: Characters, draft: Draft, word: Bytes) -> bool:
+    """Whether two values were written that are of its kind, and that the typed letters both fit.
+
+    Names are too many to be one kind, so their rivals are those that followed the same word.
+    """
+    kind, text = _kind_of(characters, word), draft.text[: draft.loose]
+    lead = seen = text[:0]
+    if kind == _NAME:
+        lead = _word_before(characters, text, _last_written(characters, text, word))
+    if kind == 0 or (kind == _NAME and len(lead) == 0):
+        return False
+    typed = draft.text[draft.typed : draft.end]
+    typed, at = typed[: len(typed) * _opens_with(word, typed)], 0
+    while at < len(text):
+        other = text[at : word_end(characters, text, at)]
+        if (
+            len(other)
+            and _opens_with(other, typed)
+            and _kind_of(characters, other) == kind
+            and (kind != _NAME or _is_same(_word_before(characters, text, at), lead))
+        ):
+            if len(seen) and not _is_same(seen, other):
+                return True
+            seen = other
+        at += max(len(other), 1)
     return False
 
 
 @called
 def is_guess(engine: Engine, writer: Writer, word: Bytes, chance: int) -> bool:
-    """A number must be written here; or be known, and more than one among many."""
+    """A number must be written here; or be known, and more than one among many.
+
+    Without recall, to pick one of two values that could fill the same place is a guess too.
+    """
     characters, at, classes = engine.spelling.characters, 0, 0
+    if writer.lacks_recall and _is_contested(characters, writer.draft, word):
+        return True
     while at < len(word) and not classes & DIGIT:
         classes, at = classes_at(characters, word, at)
     if not classes & DIGIT or (chance >= _PLAUSIBLE and is_known(engine, writer, word)):
         return False
-    return not _is_written(characters, writer.draft.text[: writer.draft.loose], word)
+    return _last_written(characters, writer.draft.text[: writer.draft.loose], word) < 0

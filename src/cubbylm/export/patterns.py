@@ -1,0 +1,88 @@
+"""Steps to match text by, as kernels have no regular expressions."""
+
+from cubbylm.compiled.arrays import Bytes
+from cubbylm.compiled.parts import called, inlined
+from cubbylm.compiled.spans import literal
+from cubbylm.corpus.identifiers import EDGES
+from cubbylm.tokens.characters import (
+    BLANK,
+    Characters,
+    character_at,
+    character_before,
+    classes_of,
+)
+from cubbylm.tokens.encoding import SPACE_BYTE
+from cubbylm.writing.scanning import classes_at
+
+
+@called
+def is_blank(characters: Characters, code: int) -> bool:
+    """Control characters count."""
+    return code <= SPACE_BYTE or classes_of(characters, code) & BLANK != 0
+
+
+@called
+def is_among(choices: Bytes, code: int) -> bool:
+    at = 0
+    while at < len(choices):
+        choice, at = character_at(choices, at)
+        if choice == code:
+            return True
+    return False
+
+
+@called
+def choices_end(choices: Bytes, text: Bytes, at: int, most: int) -> int:
+    """Of a run of up to `most` of those characters."""
+    for _ in range(most):
+        code, end = character_at(text, at)
+        if not is_among(choices, code):
+            break
+        at = end
+    return at
+
+
+@called
+def classes_end(characters: Characters, wanted: int, text: Bytes, at: int, most: int) -> int:
+    """Of a run of up to `most` characters, each of one of those classes."""
+    for _ in range(most):
+        classes, end = classes_at(characters, text, at)
+        if not classes & wanted:
+            break
+        at = end
+    return at
+
+
+@called
+def chunk_end(characters: Characters, stops: Bytes, classes: int, text: Bytes, at: int) -> int:
+    """Where the next blank starts, or the next of those stops or classes."""
+    while at < len(text):
+        code, end = character_at(text, at)
+        if is_blank(characters, code) or classes_of(characters, code) & classes:
+            break
+        if is_among(stops, code):
+            break
+        at = end
+    return at
+
+
+@inlined
+def spaces_end(text: Bytes, at: int) -> int:
+    """Within the line."""
+    return choices_end(literal(" \t\0\1\2\3\4\5\6\7\b"), text, at, len(text))
+
+
+@called
+def blanks_end(characters: Characters, text: Bytes, at: int) -> int:
+    while is_blank(characters, character_at(text, at)[0]):
+        at = character_at(text, at)[1]
+    return at
+
+
+@called
+def bare(text: Bytes, start: int, end: int) -> tuple[int, int]:
+    """That stretch, without the marks around it."""
+    start = choices_end(literal(EDGES), text[:end], start, end)
+    while end > start and is_among(literal(EDGES), character_before(text, end)[0]):
+        end = character_before(text, end)[1]
+    return start, end
