@@ -2,7 +2,7 @@
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: demo test test-bounds test-install bench weights reader
+.PHONY: demo test test-bounds test-export test-install bench weights reader
 
 demo: .venv/with-demo
 	$(BIN)/cubbylm demo
@@ -16,6 +16,10 @@ test: .venv/with-dev
 
 test-bounds: .venv/with-dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest
+
+test-export: .venv/with-dev
+	$(BIN)/pytest -m export
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m export tests/test_export_calls.py
 
 test-install:
 	scripts/check_install.sh

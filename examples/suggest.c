@@ -12,7 +12,7 @@
 
 #include "cubbylm.h"
 
-enum { WORDS = 3, END_OF_INPUT = 4, BACKSPACE = 8, DELETE = 127 };
+enum { WORDS = 3, LONGEST = 4096, END_OF_INPUT = 4, BACKSPACE = 8, DELETE = 127 };
 
 static struct termios usual;
 
@@ -56,6 +56,14 @@ static cubby_model *load(const char *path) {
     return model;
 }
 
+/* The words are dim, and the caret goes back to the draft's end. */
+static void show(const char *draft, int size, const cubby_offer *offers, int count, char *text) {
+    printf("\r\033[K%.*s\0337   \033[2m", size, draft);
+    for (int at = 0; at < count; at++) printf(" %s", text + offers[at].offset);
+    printf("\033[0m\0338");
+    fflush(stdout);
+}
+
 int main(int count, char **arguments) {
     if (count != 2) return fputs("usage: suggest MODEL\n", stderr), 2;
     cubby_model *model = load(arguments[1]);
@@ -64,15 +72,13 @@ int main(int count, char **arguments) {
     checked(cubby_session_open(session, room, model));
     read_key_by_key();
 
-    static char draft[4096], text[CUBBY_TEXT_ROOM];
+    static char draft[LONGEST], text[CUBBY_TEXT_ROOM];
     for (int32_t size = 0;;) {
         cubby_offer offers[WORDS];
-        /* Between the bytes of one character the draft is not UTF-8, and nothing is found. */
-        int32_t found = cubby_suggest(session, CUBBY_USER, draft, size, offers, WORDS, text, sizeof text);
-        printf("\r\033[K%.*s\0337   \033[2m", (int)size, draft);
-        for (int32_t at = 0; at < found; at++) printf(" %s", text + offers[at].offset);
-        printf("\033[0m\0338");
-        fflush(stdout);
+        int32_t found =
+            cubby_suggest(session, CUBBY_USER, draft, size, offers, WORDS, text, sizeof text);
+        if (found != CUBBY_BAD_TEXT) /* as it is between the bytes of one character */
+            show(draft, size, offers, checked(found), text);
 
         int key = getchar();
         if (key == EOF || key == END_OF_INPUT || key == usual.c_cc[VINTR]) return puts("\033[K"), 0;
@@ -80,13 +86,13 @@ int main(int count, char **arguments) {
             cubby_session_add(session, CUBBY_USER, draft, size);
             puts("\033[K");
             size = 0;
-        } else if (key == '\t' && found > 0 && offers->start + offers->size < (int64_t)sizeof draft) {
+        } else if (key == '\t' && found > 0 && offers->start + offers->size < LONGEST) {
             memcpy(draft + offers->start, text + offers->offset, (size_t)offers->size);
             size = (int32_t)(offers->start + offers->size);
             draft[size++] = ' ';
         } else if (key == DELETE || key == BACKSPACE) {
             while (size > 0 && (draft[--size] & 0xC0) == 0x80) continue;
-        } else if (key >= ' ' && size < (int32_t)sizeof draft) {
+        } else if (key >= ' ' && size < LONGEST) {
             draft[size++] = (char)key;
         }
     }

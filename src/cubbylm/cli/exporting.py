@@ -32,6 +32,6 @@ def export(
         raise CubbyError(f"cannot write {output}: its index.html is not an export's; name another")
     loaded = options.open_model(model)
     with terminal.progress() as progress:
-        progress("Compiling, which takes a minute the first time")
+        progress("Compiling, once for each target")
         written = export(loaded, output, target, cpu)
     terminal.say_table([(str(path), f"{path.stat().st_size:,} bytes") for path in written])

@@ -1,4 +1,4 @@
-"""Compile kernels ahead of time, into one object file for any processor that LLVM knows.
+"""Compile kernels ahead of time, into one object file for this processor or another.
 
 An entry point is a Python function, and C sees its annotations: `int` is an `int32_t`, a struct or
 an `Address` is a pointer, and an array is a pointer and then an `int32_t` count. Parts are linked
@@ -31,6 +31,9 @@ _INT32 = ir.IntType(32)
 _OF_THIS_MACHINE = re.compile(r'"(target-cpu|target-features|probe-stack)"="[^"]*"')
 _ATTRIBUTES = re.compile(r"^attributes #\d+ = \{ ", re.MULTILINE)
 _NO_STRING_CALLS = '"no-builtin-strlen" "no-builtin-wcslen"'  # WebAssembly has no libc
+_LITTLE_ENDIAN = re.compile(r"(x86_64|i686|aarch64|arm64|armv7a?|riscv64)(-[\w.]+){2,3}")
+_X86_LEVELS = "x86-64-v2", "x86-64-v3", "x86-64-v4"
+_RV64GC = "+m,+a,+f,+d,+c"  # what Linux assumes
 _CHECK_BYTES = hashlib.sha256().digest_size
 
 
@@ -41,11 +44,23 @@ class Target(NamedTuple):
 
     @classmethod
     def of(cls, triple: str, cpu: str = "") -> "Target":
-        """Either may be "native", for this machine's."""
-        triple = llvm.get_process_triple() if triple == "native" else triple
+        """Either may be "native". LLVM ends the process over a name that it cannot use."""
+        host = llvm.get_process_triple()
+        triple = host if triple == "native" else triple
+        family = triple.partition("-")[0]
+        if not _LITTLE_ENDIAN.fullmatch(triple):
+            raise CubbyError(
+                "a target is web, native, or a triple for little-endian x86, ARM or RISC-V, such"
+                f" as aarch64-linux-gnu; not {triple!r}"
+            )
+        choices = _X86_LEVELS * (family == "x86_64") + ("native",) * host.startswith(family)
+        if cpu not in ("", *choices):
+            raise CubbyError(
+                f"the processors to choose for {triple}: {', '.join(choices) or 'none'}"
+            )
         if cpu == "native":
             return cls(triple, llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
-        return cls(triple, cpu)
+        return cls(triple, cpu, _RV64GC * (family == "riscv64"))
 
     @property
     def is_elf(self) -> bool:
@@ -100,17 +115,9 @@ def _kept(path: Path, make: Callable[[], bytes]) -> bytes:
 def _machine(target: Target) -> Any:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    try:
-        family = llvm.Target.from_triple(target.triple)
-    except RuntimeError:
-        raise CubbyError(
-            f"a target is web, native, or a triple like aarch64-linux-gnu, not {target.triple!r}"
-        ) from None
     reloc = "static" if target.triple.startswith("wasm") else "pic"
-    machine = family.create_target_machine(target.cpu, target.features, 3, reloc, "default")
-    if str(machine.target_data).startswith("E"):
-        raise CubbyError(f"{target.triple} is big-endian, and a model file is not")
-    return machine
+    family = llvm.Target.from_triple(target.triple)
+    return family.create_target_machine(target.cpu, target.features, 3, reloc, "default")
 
 
 def _portable(interface: Interface) -> str:
@@ -175,8 +182,6 @@ def _optimised(source: str, names: list[str], machine: Any) -> Any:
     for each in (*module.functions, *module.global_variables):
         if not each.is_declaration and each.name not in names:
             each.linkage = llvm.Linkage.internal
-    options = llvm.create_pipeline_tuning_options(speed_level=2)
-    options.loop_unrolling = options.loop_interleaving = False  # for size; lanes do the wide work
-    passes = llvm.create_pass_builder(machine, options)
+    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
     passes.getModulePassManager().run(module, passes)
     return module

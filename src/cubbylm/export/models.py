@@ -22,6 +22,8 @@ from cubbylm.format.files import OPENING, UNSIGNED
 from cubbylm.format.schema import SCHEMA, VERSION, Engine
 from cubbylm.writing.scanning import common_start, find_last
 
+BORROWED = "borrowed."
+"""Tensors so named are empty, unless the model was trained in an LLM's tokenizer."""
 _OPENING = OPENING.decode()
 _ENTRIES = "".join(
     f'\n"{name}":{{"dtype":"{kind[0].upper()}{8 * int(kind[1:])}","shape":['
@@ -32,6 +34,7 @@ _ITEM_SIZES = tuple(int(kind[1:]) for kind in SCHEMA.values())
 _ARE_NUMBERS = tuple(
     int(isinstance(functools.reduce(getattr, name.split("."), Engine()), int)) for name in SCHEMA
 )
+_ARE_BORROWED = tuple(int(name.startswith(BORROWED)) for name in SCHEMA)
 _MODEL_SIZE = HEAD_ROOM + Engine.byte_size
 _POLYNOMIAL, _ALL_BITS, _SLICES = 0xEDB88320, 0xFFFFFFFF, 8
 _ZERO = ord("0")
@@ -129,6 +132,8 @@ def _find_tensors(engine: int, header: Bytes, body: Bytes) -> int:
             return calls.DAMAGED
         if end > len(body):
             return calls.CUT_OFF
+        if _ARE_BORROWED[tensor] and count:
+            return calls.NOT_FOR_TEXT
         if not _ARE_NUMBERS[tensor]:
             _array_at(engine + _OFFSETS[tensor]).items = body[start : start + count]
         elif count == 1:
