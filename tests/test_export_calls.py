@@ -220,6 +220,7 @@ PRIVATE = [
     "The key aBcDeFgHiJ opens locker 47; the zip is 90210.",
     "My password is marzipan. I do love Marzipan!",
     "marzipan is my password",
+    "Try blue!horse or a+b, then. मेरे पासवर्डों में ये दो हैं गुलाब कमल",
     "The PIN for the side door is:\n  blue horse, I think.",
     "DB_PASSWORD=hunter and api key - open sesame",
     "Mein Passwort lautet Apfelbaum. Мой пароль: ромашка. 我的密码是芝麻开门。谢谢",

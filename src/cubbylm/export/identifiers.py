@@ -20,6 +20,7 @@ _LOWER_CASE = "abcdefghijklmnopqrstuvwxyz"
 _IN_NUMBERS = " \u00a0\u202f().-\u2010\u2011\u2012\u2013/"
 _SHORTEST_CODE, _HUMPS_IN_A_KEY, _LONG_RUN, _PHONE_DIGITS = 4, 4, 5, 7
 _SMALL_A, _SMALL_Z, _CAPITAL_A, _CAPITAL_Z, _AT = b"azAZ@"
+_SHORTEST_PASSWORD = 8
 _IN_WORD = LETTER | NUMBER
 
 
@@ -58,6 +59,21 @@ def is_code(characters: Characters, chunk: Bytes) -> bool:
         return True
     is_mixed = held & DIGIT != 0 and held & LETTER != 0
     return humps >= _HUMPS_IN_A_KEY or (is_mixed and not _is_measure(characters, chunk))
+
+
+@called
+def is_joined(run: Bytes) -> bool:
+    """Whether printable ASCII holds words that are joined as no prose joins them."""
+    for at in range(1, len(run) * (len(run) >= _SHORTEST_PASSWORD)):
+        end = choices_end(literal("!#$%*+=?^~"), run, at, len(run) * _is_letter(run[at - 1]))
+        if at < end < len(run) and _is_letter(run[end]):
+            return True
+    return False
+
+
+@inlined
+def _is_letter(byte: int) -> bool:
+    return _SMALL_A <= byte | 0x20 <= _SMALL_Z
 
 
 @called

@@ -1,5 +1,7 @@
 """`corpus.secrets` for kernels: where a secret's name, its link and its value end."""
 
+import unicodedata
+
 from cubbylm.compiled.arrays import Bytes
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.spans import literal
@@ -28,6 +30,7 @@ SURE, LOOSE, LINKS, MINE = (
     for part in ("sure", "loose", "links", "mine")
 )
 """Each word follows its size in bytes."""
+_MARKS = "".join(each for each in map(chr, range(0xE00)) if unicodedata.category(each)[0] == "M")
 _GAP, _ENDING = b"_*"
 _LONGEST_ENDING = 6
 
@@ -67,7 +70,8 @@ def _word_end(characters: Characters, word: Bytes, text: Bytes, at: int) -> int:
             code, at = character_at(text, at)
             if code != wanted and folded(characters, code) != folded(characters, wanted):
                 return 0
-    return at * is_edge(characters, text, at)
+    is_inflected = is_among(literal(_MARKS), character_at(text, at)[0])  # as by a vowel sign
+    return at * (is_inflected or is_edge(characters, text, at))
 
 
 @called

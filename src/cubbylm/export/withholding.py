@@ -11,7 +11,7 @@ from cubbylm.compiled.spans import literal
 from cubbylm.compiled.structs import Struct
 from cubbylm.corpus.documents import ROLES
 from cubbylm.corpus.private import ENOUGH
-from cubbylm.export.identifiers import CODE_STOPS, is_code, number_end, place_at
+from cubbylm.export.identifiers import CODE_STOPS, is_code, is_joined, number_end, place_at
 from cubbylm.export.patterns import bare, blanks_end, choices_end, chunk_end, is_among, spaces_end
 from cubbylm.export.secrets import (
     LINKS,
@@ -32,7 +32,7 @@ from cubbylm.writing.scanning import find_last
 END, _WITHHELD = ord(records.END), ord(records.WITHHELD)
 _USERS_SIDE = ROLES.index("user"), ROLES.index("tool")
 _WORD_STOPS = "。、，！？：；「」"
-_QUESTION = ord("?")
+_QUESTION, _DELETE = b"?\x7f"
 _LATE_ANSWERS, _SHORT_MESSAGE, _NEAR = 3, 6, 320  # messages, words and bytes
 _SLOTS = 4096
 _FIRST_PICTURE = 0x2600
@@ -81,6 +81,7 @@ def write_document(
         text, copy, start = texts[start:end], copies[start:end], end
         _visit_words(characters, echoes, text, copy, 0)
         _hide_identifiers(characters, text, copy)
+        _hide_joined(copy)
         if blanks_end(characters, text, 0) < len(text):
             record[size], record[size + 1] = 1 + roles[message], SPACE_BYTE
             size = _close_gaps(copy, record, size + 2)
@@ -217,6 +218,16 @@ def _hide_identifiers(characters: Characters, text: Bytes, copy: U8) -> None:
                 at -= at > 0 and is_among(literal("+("), text[at - 1])
             copy[at:end] = _WITHHELD
         at = max(end, character_at(text, at)[1])
+
+
+@inlined
+def _hide_joined(copy: U8) -> None:
+    start = 0
+    for end in range(len(copy) + 1):
+        if end == len(copy) or not SPACE_BYTE < copy[end] < _DELETE:
+            if is_joined(copy[start:end]):
+                copy[start:end] = _WITHHELD
+            start = end + 1
 
 
 @inlined
