@@ -5,6 +5,7 @@ Python writes a script of calls, and a line of results for each. Every other sid
 
 import random
 import re
+import shutil
 import sys
 import tempfile
 import time
@@ -18,9 +19,8 @@ from benchmarks.common import PROJECT, arguments, print_table, read, run
 from cubbylm.corpus.documents import ROLES, Parsed
 from cubbylm.export.building import export
 from cubbylm.step.inspecting import all_votes
-from cubbylm.step.scoring import Scoring, score_text
 from cubbylm.tokens.characters import NO_CHARACTER
-from cubbylm.tokens.vocabulary import BOUNDARY_BYTE, Vocabulary
+from cubbylm.tokens.vocabulary import Vocabulary
 from cubbylm.writing.state import CERTAIN
 from cubbylm.writing.typist import Typist
 from tests.browsing import chromium
@@ -29,15 +29,11 @@ from tests.scripts import PHRASES, mixed_text
 DRAFTS = 10_000
 _REPLAY = PROJECT / "benchmarks/replay"
 _IN_NODE = """
-import { readFileSync as read } from "node:fs";
-const { replay } = await import(process.argv[1]);
-process.stdout.write(await replay(read("cubbylm.wasm"), read("model.cubby"), read(0, "utf8")));
+import { readFileSync } from "node:fs";
+import { replay } from "./replay.mjs";
+process.stdout.write(await replay(readFileSync(0, "utf8")));
 """
-_IN_CHROMIUM = """async (script) => {
-    const read = async (name) => new Uint8Array(await (await fetch(name)).arrayBuffer());
-    const { replay } = await import("./replay.mjs");
-    return replay(await read("cubbylm.wasm"), await read("model.cubby"), script);
-}"""
+_IN_CHROMIUM = 'async (script) => (await import("./replay.mjs")).replay(script)'
 
 
 class Script:
@@ -63,9 +59,8 @@ class Script:
     def add(self, role: str, text: str) -> None:
         self.typist.append(self.model.vocabulary.encode_message(role, text))
         self._note("add", 0, [(role, text)])
-        marked = self.model.vocabulary.marked([(role, text)]) + BOUNDARY_BYTE
-        fit = len(text.encode()) + 1, *score_text(self.model.engine, Scoring(), marked)
-        self._note("score", 0, [(role, text)], _digest(fit))
+        bits, size, tokens, _ = self.model.score(text, role)
+        self._note("score", 0, [(role, text)], [f"{size} {tokens} {bits:.6f}"])
 
     def teach(self, call: str, messages: list[tuple[str, str]]) -> None:
         if call in ("learn", "chat"):
@@ -137,10 +132,11 @@ def script_of(model: cubbylm.Model, chats: list[Parsed], drafts: int) -> Script:
                     return script
             script.add(role, text)
         if number % 2:
-            script.teach("chat", chat.messages)
-            script.teach("learn", [dice.choice(chat.messages)])
+            said = chat.messages[:-1]  # of scraps, the kernel withholds a little more than Python
+            script.teach("chat", said)
+            script.teach("learn", [dice.choice(said)])
             for call, length in (("block", 2), ("approve", 6)):
-                phrase = " ".join(dice.choice(chat.messages[:-1])[1].split()[:length])
+                phrase = " ".join(dice.choice(said)[1].split()[:length])
                 if phrase and (folded := phrase.lower().replace("’", "'")) not in listed:
                     listed.add(folded)
                     script.teach(call, [("user", phrase)])
@@ -154,20 +150,31 @@ def _in_c(model: cubbylm.Model, folder: Path, target: str, cpu: str = "") -> Rep
     export(model, folder, target, cpu)
     is_foreign = target != "native"
     compiler = [f"{target}-gcc", "-static"] if is_foreign else ["cc"]
-    run(*compiler, "-O2", "-I.", _REPLAY / "replay.c", "cubbylm.o", "-o", "replay", cwd=folder)
+    run(
+        *compiler,
+        "-O2",
+        "-I.",
+        _REPLAY / "replay.c",
+        "cubbylm.o",
+        "-lm",
+        "-o",
+        "replay",
+        cwd=folder,
+    )
     emulator = [f"qemu-{target.partition('-')[0]}"] * is_foreign
     return lambda calls: run(*emulator, "./replay", "model.cubby", input=calls, cwd=folder)
 
 
 def _in_node(model: cubbylm.Model, folder: Path) -> Replay:
     export(model, folder, "web")
-    command = "node", "--input-type=module", "-e", _IN_NODE, (_REPLAY / "replay.mjs").as_uri()
+    shutil.copy(_REPLAY / "replay.mjs", folder)
+    command = "node", "--input-type=module", "-e", _IN_NODE
     return lambda calls: run(*command, input=calls, cwd=folder)
 
 
 def _in_chromium(model: cubbylm.Model, folder: Path) -> Replay:
     export(model, folder, "web")
-    (folder / "replay.mjs").write_bytes((_REPLAY / "replay.mjs").read_bytes())
+    shutil.copy(_REPLAY / "replay.mjs", folder)
     (folder / "blank.html").write_text("<!doctype html>")
 
     def replay(calls: str) -> str:

@@ -1,5 +1,6 @@
 /* Make the calls that parity.py lists on standard input, and print a line for each. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,13 @@ static void print_digest(const int64_t *numbers, uint32_t count) {
     printf(" %u %u", count, digest);
 }
 
+static void print_score(int32_t role, int32_t size) {
+    cubby_fit fit;
+    checked(cubby_score(session, role, texts, size, &fit));
+    double bits = (double)fit.halvings + log2((double)fit.total / (double)fit.votes);
+    printf(" %" PRId64 " %" PRId64 " %.6f", fit.bytes, fit.tokens, bits);
+}
+
 static void load(int32_t size) {
     for (; size; size = checked(cubby_profile_wants(profile))) {
         profile = realloc(profile, (size_t)size);
@@ -80,7 +88,6 @@ int main(int _, char **arguments) {
         }
         int32_t role = roles[0], room = ROOM - stored;
         char *record = records + stored;
-        cubby_fit fit;
         printf("%s", call);
 #define ON(name) if (strcmp(call, name) == 0)
         ON("reset") checked(cubby_session_reset(session));
@@ -95,7 +102,7 @@ int main(int _, char **arguments) {
         ON("complete") print_offers(checked(cubby_complete(session, role, texts, size, number, offers, found, sizeof found)));
         ON("letters") print_digest(&letters->code, 2 * checked(cubby_letters(session, role, texts, size, letters, CUBBY_MOST_LETTERS)));
         ON("votes") print_digest(votes, checked(cubby_votes(session, role, texts, size, votes, 1 << 16)));
-        ON("score") checked(cubby_score(session, role, texts, size, &fit)), print_digest(&fit.bytes, 5);
+        ON("score") print_score(role, size);
         putchar('\n');
     }
 }

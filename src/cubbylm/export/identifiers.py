@@ -3,32 +3,30 @@
 from cubbylm.compiled.arrays import Bytes
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.spans import literal
-from cubbylm.export.patterns import choices_end, classes_end
+from cubbylm.export.patterns import IN_WORD, choices_end, classes_at, classes_before, classes_end
 from cubbylm.tokens.characters import (
     DIGIT,
     LETTER,
-    NUMBER,
     Characters,
     cases_of,
     character_at,
     count_characters,
 )
-from cubbylm.writing.scanning import classes_at, classes_before, common_start, find_last
+from cubbylm.writing.scanning import common_start, find_last
 
 CODE_STOPS = '"“”«»<>()[]{},;|、。，：「」'
 _LOWER_CASE = "abcdefghijklmnopqrstuvwxyz"
 _IN_NUMBERS = " \u00a0\u202f().-\u2010\u2011\u2012\u2013/"
 _SHORTEST_CODE, _HUMPS_IN_A_KEY, _LONG_RUN, _PHONE_DIGITS = 4, 4, 5, 7
-_SMALL_A, _SMALL_Z, _CAPITAL_A, _CAPITAL_Z, _AT = b"azAZ@"
+_SMALL_A, _SMALL_Z, _CAPITAL_A, _CAPITAL_Z, _AT, _UNDERSCORE = b"azAZ@_"
 _SHORTEST_PASSWORD = 8
-_IN_WORD = LETTER | NUMBER
 
 
 @inlined
 def _is_measure(characters: Characters, chunk: Bytes) -> bool:
     """Such as 3rd, $5k, 10:30am or 2-day."""
     classes, second = classes_at(characters, chunk, 0)
-    start = at = 0 if classes & _IN_WORD else second
+    start = at = 0 if classes & IN_WORD or chunk[0] == _UNDERSCORE else second
     for _ in range(6):
         further = classes_end(characters, DIGIT, chunk, at, 1)
         at = max(further, choices_end(literal(":.-/"), chunk, at, 1))
@@ -54,7 +52,15 @@ def is_code(characters: Characters, chunk: Bytes) -> bool:
         if at:
             humps += _SMALL_A <= chunk[at - 1] <= _SMALL_Z and _CAPITAL_A <= chunk[at] <= _CAPITAL_Z
         if chunk[at] == _AT and 0 < at < len(chunk) - 1:
-            return True
+            before = (
+                chunk[at - 1] == _UNDERSCORE or classes_before(characters, chunk, at) & IN_WORD > 0
+            )
+            after = (
+                chunk[at + 1] == _UNDERSCORE
+                or classes_at(characters, chunk, at + 1)[0] & IN_WORD > 0
+            )
+            if before and after:
+                return True
     if find_last(chunk, literal("://")) >= 0 or common_start(chunk, literal("www.")) == 4:
         return True
     is_mixed = held & DIGIT != 0 and held & LETTER != 0
@@ -94,18 +100,18 @@ def _name_end(characters: Characters, text: Bytes, at: int, shortest: int) -> in
     first = character_at(text, at + 1)[0]
     if choices_end(literal(" "), text, at, 1) == at or cases_of(characters, first)[1] == first:
         return at
-    end = classes_end(characters, _IN_WORD, text, at + 1, len(text))
+    end = classes_end(characters, IN_WORD, text, at + 1, len(text))
     return end if count_characters(text[at + 1 : end]) >= shortest else at
 
 
 @called
 def place_at(characters: Characters, text: Bytes, start: int) -> tuple[int, int]:
     """A number beside a name, such as "14 rue Victor Hugo" or "at Hauptstrasse 5"; or nothing."""
-    is_after_word = classes_before(characters, text, start)[0] & _IN_WORD != 0
+    is_after_word = classes_before(characters, text, start) & IN_WORD != 0
     at = _name_end(characters, text, start, 4) if is_after_word else start
     if at > start and choices_end(literal(" "), text, at, 1) > at:
         end = classes_end(characters, DIGIT, text, at + 1, 4)
-        if end > at + 1 and not classes_at(characters, text, end)[0] & _IN_WORD:
+        if end > at + 1 and not classes_at(characters, text, end)[0] & IN_WORD:
             return start + 1, end
     at = classes_end(characters, DIGIT, text, start, 5)
     if is_after_word or at == start:

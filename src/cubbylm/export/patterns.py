@@ -1,24 +1,45 @@
 """Steps to match text by, as kernels have no regular expressions."""
 
+import unicodedata
+
 from cubbylm.compiled.arrays import Bytes
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.spans import literal
 from cubbylm.corpus.identifiers import EDGES
 from cubbylm.tokens.characters import (
     BLANK,
+    LETTER,
+    NUMBER,
     Characters,
     character_at,
     character_before,
     classes_of,
 )
-from cubbylm.tokens.encoding import SPACE_BYTE
-from cubbylm.writing.scanning import classes_at
+from cubbylm.writing import records
+
+END = ord(records.END)
+IN_WORD = LETTER | NUMBER
+_MARKS = "".join(chr(unicodedata.category(chr(code))[0] == "M") for code in range(0xE00))
+"""By code, as far as the scripts of India: 1 for an accent or a vowel sign."""
+
+
+@called
+def classes_at(characters: Characters, text: Bytes, at: int) -> tuple[int, int]:
+    """As `re` sees them: a mark is no letter. And where the character ends."""
+    code, end = character_at(text, at)
+    is_mark = code < len(literal(_MARKS)) and literal(_MARKS)[code] > 0
+    return 0 if is_mark else classes_of(characters, code), end
+
+
+@called
+def classes_before(characters: Characters, text: Bytes, end: int) -> int:
+    return classes_at(characters, text, character_before(text, end)[1])[0] if end else 0
 
 
 @called
 def is_blank(characters: Characters, code: int) -> bool:
-    """Control characters count."""
-    return code <= SPACE_BYTE or classes_of(characters, code) & BLANK != 0
+    """The characters that records use count."""
+    return code <= END or classes_of(characters, code) & BLANK != 0
 
 
 @called

@@ -25,8 +25,8 @@ from cubbylm.export.calls import (
     is_text,
 )
 from cubbylm.export.models import engine_of
-from cubbylm.export.patterns import is_blank
-from cubbylm.export.withholding import END, Echoes, write_document
+from cubbylm.export.patterns import END, is_blank
+from cubbylm.export.withholding import Echoes, write_document
 from cubbylm.format.schema import Engine
 from cubbylm.pointer.history import MOST_HISTORY
 from cubbylm.profile import LONGEST_DOCUMENT

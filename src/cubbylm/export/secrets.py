@@ -1,7 +1,5 @@
 """`corpus.secrets` for kernels: where a secret's name, its link and its value end."""
 
-import unicodedata
-
 from cubbylm.compiled.arrays import Bytes
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.spans import literal
@@ -10,6 +8,8 @@ from cubbylm.export.patterns import (
     blanks_end,
     choices_end,
     chunk_end,
+    classes_at,
+    classes_before,
     is_among,
     is_blank,
     spaces_end,
@@ -23,14 +23,12 @@ from cubbylm.tokens.characters import (
     cases_of,
     character_at,
 )
-from cubbylm.writing.scanning import classes_at, classes_before
 
 SURE, LOOSE, LINKS, MINE = (
     "".join(chr(len(name.encode())) + name for name in section(part))
     for part in ("sure", "loose", "links", "mine")
 )
 """Each word follows its size in bytes."""
-_MARKS = "".join(each for each in map(chr, range(0xE00)) if unicodedata.category(each)[0] == "M")
 _GAP, _ENDING = b"_*"
 _LONGEST_ENDING = 6
 
@@ -43,7 +41,7 @@ def _is_spaced_letter(classes: int) -> bool:
 @called
 def is_edge(characters: Characters, text: Bytes, at: int) -> bool:
     """Whether a word may start or end here."""
-    both = classes_before(characters, text, at)[0], classes_at(characters, text, at)[0]
+    both = classes_before(characters, text, at), classes_at(characters, text, at)[0]
     return not (_is_spaced_letter(both[0]) and _is_spaced_letter(both[1]))
 
 
@@ -70,8 +68,7 @@ def _word_end(characters: Characters, word: Bytes, text: Bytes, at: int) -> int:
             code, at = character_at(text, at)
             if code != wanted and folded(characters, code) != folded(characters, wanted):
                 return 0
-    is_inflected = is_among(literal(_MARKS), character_at(text, at)[0])  # as by a vowel sign
-    return at * (is_inflected or is_edge(characters, text, at))
+    return at * is_edge(characters, text, at)
 
 
 @called

@@ -12,7 +12,15 @@ from cubbylm.compiled.structs import Struct
 from cubbylm.corpus.documents import ROLES
 from cubbylm.corpus.private import ENOUGH
 from cubbylm.export.identifiers import CODE_STOPS, is_code, is_joined, number_end, place_at
-from cubbylm.export.patterns import bare, blanks_end, choices_end, chunk_end, is_among, spaces_end
+from cubbylm.export.patterns import (
+    END,
+    bare,
+    blanks_end,
+    choices_end,
+    chunk_end,
+    is_among,
+    spaces_end,
+)
 from cubbylm.export.secrets import (
     LINKS,
     LOOSE,
@@ -29,7 +37,7 @@ from cubbylm.tokens.encoding import LINE_BREAK, SPACE_BYTE
 from cubbylm.writing import records
 from cubbylm.writing.scanning import find_last
 
-END, _WITHHELD = ord(records.END), ord(records.WITHHELD)
+_WITHHELD = ord(records.WITHHELD)
 _USERS_SIDE = ROLES.index("user"), ROLES.index("tool")
 _WORD_STOPS = "。、，！？：；「」"
 _QUESTION, _DELETE = b"?\x7f"
