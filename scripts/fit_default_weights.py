@@ -146,7 +146,7 @@ def fitted_history(paths: list[Path]) -> Weights:
         for model, learned, document in typist:
             ids, cursor = model.encode(document), cursors.start(model.engine)
             cursors.pushed(model.engine, cursor, ids[1:2])
-            fit_history(model.engine, cursor, learned.history, ids[2:], floats, RATES[0])
+            fit_history(model.engine, cursor, learned.history, ids[2:], floats, RATES[0], 0)
             if (tokens := tokens + len(ids)) > TURN:
                 break
         else:

@@ -4,9 +4,10 @@ from collections import Counter
 from typing import NamedTuple
 
 from cubbylm.format.kinds import IDENTITY, NLET, RANKS
+from cubbylm.format.schema import REACH
 from cubbylm.pointer.registry import NAT
 from cubbylm.pointer.routes import KEY
-from cubbylm.pointer.window import LONGEST_MATCH, WINDOW
+from cubbylm.pointer.window import LONGEST_MATCH
 
 GOLDEN, WORD = 0x9E3779B97F4A7C15, 2**64
 
@@ -25,7 +26,7 @@ class Pointer:
     def __init__(self, engine, ids, routes):
         self.ids, self.routes, self.logs = ids[::-1], routes, engine.registry.logs.tolist()
         self.atoms = engine.registry.atoms[self.ids].tolist() + [0] * LONGEST_MATCH
-        self.horizon = min(WINDOW, len(ids) - 1)
+        self.horizon = min(REACH, len(ids) - 1)
 
     def log_of(self, atoms):
         return sum(self.logs[atom] for atom in atoms)
@@ -88,7 +89,7 @@ class Pointer:
     def recent(self):
         """By token: its votes in the row of recent tokens."""
         votes = Counter()
-        for age, token in enumerate(self.ids[:WINDOW]):
+        for age, token in enumerate(self.ids[:REACH]):
             votes[token] += 21 if age < 32 else 9 if age < 128 else 3 if age < 512 else 1
         return votes
 

@@ -40,4 +40,4 @@ def test_links_lead_somewhere():
             assert path.exists(), target
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8").lower())
-                assert anchor in [each.replace("'", "").replace(" ", "-") for each in headings]
+                assert anchor in [re.sub("[':]", "", each).replace(" ", "-") for each in headings]

@@ -6,8 +6,7 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from cubbylm import Memory
-from cubbylm.cli import extras
+from cubbylm import Memory, extras
 
 
 def with_client(scene, *words):

@@ -7,9 +7,10 @@ import pytest
 import cubbylm
 from cubbylm.compiled.primes import first_primes
 from cubbylm.format.kinds import RANKS, ROUTES
+from cubbylm.format.schema import REACH
 from cubbylm.pointer.registry import NAT
 from cubbylm.pointer.routes import KEY, route_bits
-from cubbylm.pointer.window import LONGEST_MATCH, WINDOW
+from cubbylm.pointer.window import LONGEST_MATCH
 from cubbylm.step.cursor import pushed, run_step, start
 from cubbylm.tokens.spelling import BOUNDARY, MARKS
 from cubbylm.tokens.traits import CLASSES
@@ -114,7 +115,7 @@ def test_a_long_match_beats_many_later_and_shorter_ones(model, length):
 
 def test_a_source_is_copied_up_to_the_window_and_no_further(model):
     a, b, filler = (model.vocabulary.tokens.index(each) for each in (b"~", b"^", b" the"))
-    for gap, expected in ((WINDOW - 2, [b]), (WINDOW - 1, [])):
+    for gap, expected in ((REACH - 2, [b]), (REACH - 1, [])):
         nlet, _ = copies_after(model.engine, [a, b, *[filler] * gap, a])
         assert [copy.token for copy in nlet] == expected
 

@@ -10,8 +10,7 @@ import pytest
 import cubbylm
 from cubbylm.compiled.arrays import Bytes
 from cubbylm.compiled.kernels import kernel
-from cubbylm.format.schema import Ranking
-from cubbylm.pointer.window import WINDOW
+from cubbylm.format.schema import REACH, Ranking
 from cubbylm.tokens.characters import Characters, unicode_tables
 from cubbylm.tokens.words import LONGEST_WORD, OPEN_WORD, WORD
 from cubbylm.writing.scanning import common_start, find_last, is_listed, open_word_start, word_end
@@ -171,12 +170,12 @@ def assert_as_if_fresh(start, drafts, dice):
     assert ghosts
 
 
-@pytest.mark.parametrize("size", [0, 3 * WINDOW])
+@pytest.mark.parametrize("size", [0, 3 * REACH])
 def test_typing_gives_what_a_fresh_session_gives(polyglot, unseen, size):
     dice, lines = random.Random(size), PHRASES + [each["content"] for each in unseen[0]]
     said = polyglot.encode(unseen[1][:2])[1:-1].tolist()
     opening = mixed_text(dice, size).encode()[:size].decode(errors="ignore")
-    assert not size or len(polyglot.encode(opening)) > WINDOW
+    assert not size or len(polyglot.encode(opening)) > REACH
     drafts = edits(dice, opening, lines, 300 if size else 1500)
     assert_as_if_fresh(lambda: pushed(polyglot, said), drafts, dice)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cubbylm.conversation.replying import Reply
+    from cubbylm.drafter import Drafter, Request
     from cubbylm.errors import CubbyError, MemoryFileError, ModelFileError, ProfileFileError
     from cubbylm.model import Model, load
     from cubbylm.profile import Profile
@@ -16,14 +17,15 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Admitted", "CubbyError", "Fact", "Forgotten", "Ghost", "Hit", "Letters", "Memory",
-    "MemoryFileError", "Model", "ModelFileError", "Profile", "ProfileFileError", "Reply", "Score",
-    "Session", "Suggestion", "Token", "load", "train",
+    "Admitted", "CubbyError", "Drafter", "Fact", "Forgotten", "Ghost", "Hit", "Letters", "Memory",
+    "MemoryFileError", "Model", "ModelFileError", "Profile", "ProfileFileError", "Reply", "Request",
+    "Score", "Session", "Suggestion", "Token", "load", "train",
 ]  # fmt: skip
 
 # Each name is imported on first use, so that `import cubbylm` does not load the compiler.
 _HOMES = {
     "conversation.replying": ("Reply",),
+    "drafter": ("Drafter", "Request"),
     "errors": ("CubbyError", "MemoryFileError", "ModelFileError", "ProfileFileError"),
     "profile": ("Profile",),
     "recall.facts": ("Fact", "Forgotten", "Hit"),

@@ -1,17 +1,19 @@
 """Write a file whole, or leave the old one as it was."""
 
 import contextlib
+import functools
 import os
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
 
-def replace_file(path: Path, parts: Iterable[bytes | memoryview]) -> None:
+def replace_file(path: Path, parts: Iterable[bytes | memoryview], mode: int = 0o666) -> None:
+    """A file that is already there keeps its own `mode`."""
     target = path.resolve()
     draft = target.with_name(f".{secrets.token_hex(8)}.cubby-draft")
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=functools.partial(os.open, mode=mode)) as file:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             file.writelines(parts)

@@ -20,9 +20,10 @@ from cubbylm.profile import Profile
 from cubbylm.recall.memory import Memory
 from cubbylm.results import Score, Suggestion
 from cubbylm.session import Session
-from cubbylm.step.cursor import start, token_bits
+from cubbylm.step.cursor import Cursor, start, token_bits
 from cubbylm.step.inspecting import cells_to_open, predictions
 from cubbylm.step.scoring import Scorer
+from cubbylm.tokens.borrowed import BorrowedVocabulary
 from cubbylm.tokens.vocabulary import BOUNDARY_BYTE, Vocabulary
 from cubbylm.writing.typist import Typist
 
@@ -32,6 +33,16 @@ _BATCH = 1 << 20  # bytes of a stream that are scored at a time
 def load(path: str | os.PathLike[str]) -> "Model":
     """Read a model file, of this release or an earlier one."""
     return Model(*read_model(Path(path)))
+
+
+def flat_ids(ids: ArrayLike) -> Array:
+    try:
+        array = np.asarray(ids)
+        if array.ndim == 1 and (array.dtype.kind in "iu" or not array.size):
+            return array
+    except ValueError:  # it is ragged
+        pass
+    raise CubbyError("ids must be a flat sequence of whole numbers")
 
 
 class _PerThread(threading.local):
@@ -46,7 +57,11 @@ class Model:
 
     def __init__(self, engine: Engine, notes: Notes) -> None:
         self.engine, self.notes = engine, notes
-        self.vocabulary = Vocabulary(engine.spelling)
+        is_borrowed = len(engine.borrowed.own_ids) > 0
+        self.borrowed = (
+            BorrowedVocabulary(engine.spelling, engine.borrowed) if is_borrowed else None
+        )
+        self.vocabulary = self.borrowed or Vocabulary(engine.spelling)
         self._own = _PerThread()
         self._opening = (
             self.vocabulary.mark_bytes["user"],
@@ -66,7 +81,7 @@ class Model:
         return {
             "format_version": VERSION,
             "bytes": sum(tensor.nbytes for tensor in tensors_of(self.engine).values()),
-            "vocabulary": len(self.vocabulary),
+            "vocabulary": len(self.engine.borrowed.own_ids) or len(self.vocabulary),
             "board": [board.rows, board.columns],
             "occupied_cells": int(np.count_nonzero(board.filled)),
             "rows": int(rows.lines[rows.starts].sum()),
@@ -114,8 +129,8 @@ class Model:
         else:
             parsed = parse(document, role)
             text, size = self.vocabulary.marked(parsed.messages) + BOUNDARY_BYTE, parsed.size
-        if copy:
-            bits = token_bits(self.engine, start(self.engine), self.vocabulary.encode_marked(text))
+        if copy or self.borrowed is not None:
+            bits = self._id_bits(start(self.engine) if copy else self._scorer(), text)
             return Score.of(bits.sum(), size, len(bits))
         total, tokens = (self._own.scorer or self._scorer()).text_bits(text)
         return tuple.__new__(Score, (total, size, tokens, total / (size or 1)))
@@ -131,9 +146,11 @@ class Model:
                 size += len(encoded)
             if line is None or len(text) > _BATCH:
                 marked = bytes(text + BOUNDARY_BYTE * (line is None))
-                if copy:
-                    each = token_bits(self.engine, cursor, self.vocabulary.encode_marked(marked))
-                more, count = (each.sum(), len(each)) if copy else scorer.text_bits(marked)
+                if copy or self.borrowed is not None:
+                    each = self._id_bits(cursor if copy else scorer, marked)
+                    more, count = each.sum(), len(each)
+                else:
+                    more, count = scorer.text_bits(marked)
                 bits, tokens, text = bits + more, tokens + count, bytearray()
         return Score.of(bits, size, tokens)
 
@@ -141,6 +158,7 @@ class Model:
         self, text: str, role: str | None = None, *, copy: bool = False
     ) -> list[tuple[str, float]]:
         """The text in pieces of whole characters, each with its bits."""
+        self._check_own_vocabulary()
         apostrophe = 0 if copy else self.engine.spelling.apostrophe
         ids = self.vocabulary.encode_all([parse(checked_text(text), role)], apostrophe)
         surprises = self.bits(ids) if copy else self._scorer().id_bits(ids[1:])
@@ -181,7 +199,21 @@ class Model:
         return predictions(self.engine, self._checked(ids), cells, 0, cells)[1]
 
     def typist(self) -> Typist:
+        self._check_own_vocabulary()
         return Typist(self.engine, self.vocabulary)
+
+    def _check_own_vocabulary(self) -> None:
+        if self.borrowed is not None:
+            raise CubbyError("a model trained with --tokenizer only drafts and scores whole texts")
+
+    def _id_bits(self, reader: Cursor | Scorer, marked: bytes) -> Array:
+        ids = self.vocabulary.encode_marked(marked)
+        bits = (
+            reader.id_bits(ids)
+            if isinstance(reader, Scorer)
+            else token_bits(self.engine, reader, ids)
+        )
+        return bits if self.borrowed is None else bits + self.borrowed.sharing_bits(ids)
 
     def _scorer(self) -> Scorer:
         scorer = self._own.scorer = self._own.scorer or Scorer(self.engine)
@@ -192,13 +224,7 @@ class Model:
         return session
 
     def _checked(self, ids: ArrayLike) -> Array:
-        refusal = CubbyError("ids must be a flat sequence of whole numbers")
-        try:
-            array = np.asarray(ids)
-        except ValueError:
-            raise refusal from None
-        if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-            raise refusal
+        array = flat_ids(ids)
         for extreme in (array.min(), array.max()) if array.size else ():
             whole_number("a token id", extreme, 0, len(self.vocabulary) - 1)
         return array.astype(np.int32)

@@ -13,11 +13,12 @@ from cubbylm.errors import CubbyError, in_parts, whole_number
 from cubbylm.profile import Profile
 from cubbylm.recall.memory import Heard, Memory
 from cubbylm.results import Admitted, Evidence, Ghost, Letters, Suggestion, Token
+from cubbylm.step.chances import CERTAIN
 from cubbylm.step.inspecting import admitted_by, all_votes
 from cubbylm.tokens.spelling import MARKS
 from cubbylm.tokens.vocabulary import SPEAKER_MARKS
 from cubbylm.writing.generating import Sampler, finish_word, tokens_after, unblocked
-from cubbylm.writing.state import CERTAIN, MOST_WORDS
+from cubbylm.writing.state import MOST_WORDS
 from cubbylm.writing.typist import Typist, within_reach
 
 CONFIDENCE = 0.8

@@ -18,10 +18,14 @@ _FAR = 1 << 29
 SCRATCH = 4 * SIDE + 2
 
 
-def board_of(table: Table) -> Board:
+def board_of(table: Table, token_count: int = 0) -> Board:
+    """Tokens beyond the table's take shelves that their cells do not open."""
     shape, points = table.shape, table.shape.points()
-    depth = -(-shape.quota // SHELF)
-    seats = table.cells * depth * SHELF + ranks_in_cell(table.cells)
+    shelves, seat = np.divmod(np.arange(max(token_count - len(table.cells), 0)), SHELF)
+    opened = -(-shape.quota // SHELF)
+    depth = opened + -(-len(shelves) // (SHELF * shape.cells))
+    beyond = (shelves % shape.cells * depth + opened + shelves // shape.cells) * SHELF + seat
+    seats = np.append(table.cells * depth * SHELF + ranks_in_cell(table.cells), beyond)
     tokens = np.full(shape.cells * depth * SHELF, -1)
     tokens[seats] = np.arange(len(seats))
     roots = np.zeros((2, AXES, SIDE), np.int32)

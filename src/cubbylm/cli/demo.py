@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from importlib import resources
 from typing import TYPE_CHECKING
 
-from cubbylm import __version__
-from cubbylm.cli import extras, terminal
+from cubbylm import __version__, extras
+from cubbylm.cli import terminal
 from cubbylm.cli.terminal import say
 from cubbylm.errors import ModelFileError
 

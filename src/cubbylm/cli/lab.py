@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from cubbylm.cli import extras, options, terminal
+from cubbylm import extras
+from cubbylm.cli import options, terminal
 from cubbylm.errors import CubbyError
 
 if TYPE_CHECKING:

@@ -20,9 +20,13 @@ def evaluate(
     ranker: options.Ranker = None,
     json: options.Json = False,
 ) -> None:
-    """Measure the model on text that it was not trained on, or grade a recall panel."""
+    """Measure the model on text that it was not trained on, or grade a recall panel.
+
+    A drafter replays the answers of a log, beside prompt lookup.
+    """
     from cubbylm.evaluation.prediction import evaluate
     from cubbylm.evaluation.recall import is_panel
+    from cubbylm.evaluation.replay import drafting_figures
 
     loaded = options.open_model(model)
     if all(is_panel(path, encoding) for path in paths):
@@ -31,11 +35,32 @@ def evaluate(
     files = options.open_files(paths, lines, column, role_column, group_column, encoding=encoding)
     with terminal.progress() as progress:
         progress("Measuring")
-        figures = evaluate(loaded, list(files), cells)
+        documents, is_drafter = list(files), loaded.borrowed is not None
+        figures = (
+            drafting_figures(loaded, documents)
+            if is_drafter
+            else evaluate(loaded, documents, cells)
+        )
     options.note_skipped(files)
     if json:
         terminal.say_json(figures)
-        return
+    else:
+        (_show_drafting if is_drafter else _show_typing)(figures)
+
+
+def _show_drafting(figures: dict[str, float]) -> None:
+    shown = {name: f"{value:.2f}" for name, value in figures.items()}
+    sparing = f"with {shown['confident_proposed_a_step']}, at the default confidence"
+    terminal.say_table([
+        ("tokens", f"{figures['tokens']:,}", f"in {figures['answers']:,} answers"),
+        ("tokens a step", shown["tokens_a_step"], "with 8 proposed"),
+        ("", shown["confident_tokens_a_step"], sparing),
+        ("prompt lookup", shown["prompt_lookup_tokens_a_step"], "with up to 8"),
+        ("bits per byte", f"{figures['bits_per_byte']:.3f}", "of prompts and answers"),
+    ])  # fmt: skip
+
+
+def _show_typing(figures: dict[str, float]) -> None:
     rate = {name: f"{value:.1%}" for name, value in figures.items()}
     terminal.say_table([
         ("tokens", f"{figures['tokens']:,}", ""),

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from cubbylm.cli import extras, options, terminal
+from cubbylm import extras
+from cubbylm.cli import options, terminal
 from cubbylm.cli.demo import demo_model
 from cubbylm.errors import CubbyError
 

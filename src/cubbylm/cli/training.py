@@ -30,8 +30,16 @@ def train(
             " identifiers and secrets.",
         ),
     ] = False,
-    vocabulary: Annotated[int, Option(help="The most tokens.")] = 4096,
-    board: Annotated[str, Option(help="Rows x columns; each is 4, 8, 16 or 32.")] = "16x16",
+    tokenizer: Annotated[
+        str | None,
+        Option(help="Train a drafter in this LLM's ids: a hub's name, or a tokenizer.json."),
+    ] = None,
+    vocabulary: Annotated[
+        int | None, Option(help="The most tokens: 4096, or 16384 on a drafter's board.")
+    ] = None,
+    board: Annotated[
+        str | None, Option(help="Rows x columns, each 4, 8, 16 or 32: 16x16, or a drafter's 32x32.")
+    ] = None,
     quota: Annotated[int | None, Option(help="The most tokens in a cell.")] = None,
     cells: Annotated[int, Option(help="How many cells a step opens.")] = 8,
     placement: Annotated[
@@ -46,7 +54,8 @@ def train(
     from cubbylm.training.pipeline import train as train_model
 
     options.check_output(output, "model")
-    if not (sides := re.fullmatch(r"(\d{1,9})x(\d{1,9})", board)):
+    sides = re.fullmatch(r"(\d{1,9})x(\d{1,9})", board or "")
+    if board is not None and not sides:
         raise CubbyError(f"a board is written like 16x16, not {board!r}")
     terminal.announce_compiling()
     files = options.open_files(paths, lines, column, role_column, group_column, encoding=encoding)
@@ -54,7 +63,8 @@ def train(
     with terminal.progress() as progress:
         model = train_model(
             files, seed, progress=progress, max_size=max_size, memory=memory,
-            keep_private=keep_private, vocabulary=vocabulary, board=(int(sides[1]), int(sides[2])),
+            keep_private=keep_private, tokenizer=tokenizer, vocabulary=vocabulary,
+            board=(int(sides[1]), int(sides[2])) if sides else None,
             quota=quota, cells=cells, placement=placement, routes=routes.replace(",", " ").split(),
         )  # fmt: skip
         model.save(output)

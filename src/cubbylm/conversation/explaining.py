@@ -6,7 +6,7 @@ import numpy as np
 
 from cubbylm.board.admission import cells_of
 from cubbylm.conversation.recalling import Slot
-from cubbylm.pointer.window import WINDOW
+from cubbylm.format.schema import REACH
 from cubbylm.recall.forgetting import mentions
 from cubbylm.recall.ranker import WHOLE
 from cubbylm.results import Evidence, Source, Suggestion, Support
@@ -14,7 +14,7 @@ from cubbylm.step.cursor import attribute_all, fork, run_step
 from cubbylm.tokens.vocabulary import Vocabulary
 from cubbylm.writing.typist import Typist, within_reach
 
-_REACH = 8 * WINDOW  # characters that the pointer's tokens may span
+_SPANNED = 8 * REACH  # characters that the pointer's tokens may span
 _MARKED = 0.1  # a smaller share of the votes is no copy worth marking
 
 
@@ -66,11 +66,11 @@ def _copied_from(
     places, behind = [], 0
     for number in reversed(range(len(texts))):
         text = texts[number]
-        first = max(len(text) - _REACH, 0)
+        first = max(len(text) - _SPANNED, 0)
         for found in [*pattern.finditer(text, first)][-8:]:
             back = behind + len(encode(" " + text[found.start() :]))
             places.append((abs(back - distance), Source(number, *found.span())))
         behind += len(encode(" " + text[first:])) + 1
-        if behind > (distance if places else WINDOW):
+        if behind > (distance if places else REACH):
             break
     return min(places)[1] if places else None

@@ -5,9 +5,9 @@ from cubbylm.conversation.transcript import Transcript, Turn
 from cubbylm.conversation.vetting import Vetter
 from cubbylm.recall.memory import Heard, Memory
 from cubbylm.recall.ranker import WHOLE
+from cubbylm.step.chances import CERTAIN
 from cubbylm.tokens.spelling import BOUNDARY
 from cubbylm.tokens.words import WORD
-from cubbylm.writing.state import CERTAIN
 from cubbylm.writing.typist import Typist, Words
 
 _LAST_WORD = 100  # characters

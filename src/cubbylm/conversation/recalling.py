@@ -8,7 +8,7 @@ from cubbylm.recall.facts import Fact
 from cubbylm.recall.forgetting import mentions
 from cubbylm.recall.memory import Memory
 from cubbylm.recall.ranker import ENOUGH, WHOLE
-from cubbylm.writing.state import CERTAIN
+from cubbylm.step.chances import CERTAIN
 from cubbylm.writing.typist import Words
 
 _REACH = 100  # characters; a value that began further back is not followed

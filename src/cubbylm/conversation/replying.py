@@ -7,7 +7,7 @@ from cubbylm.recall.english import intents
 from cubbylm.recall.facts import Fact
 from cubbylm.recall.memory import Memory
 from cubbylm.results import Token
-from cubbylm.writing.state import CERTAIN
+from cubbylm.step.chances import CERTAIN
 
 _ATTEMPTS = 24
 _PLAUSIBLE = CERTAIN >> 10

@@ -20,6 +20,7 @@ from cubbylm.format.kinds import (
 )
 from cubbylm.format.rows import DIRECTORY_WORD, SHELF, Rows
 from cubbylm.format.schema import Board, Engine, Mixture, Ranking, Weights
+from cubbylm.tokens.borrowed import FIRST_BORROWED, Borrowed
 from cubbylm.tokens.characters import ASCII, BROKEN, CURLY, NO_CHARACTER, STRAIGHT, Characters
 from cubbylm.tokens.slips import Slips
 from cubbylm.tokens.spelling import BREAKS, MARKS, PADDING, SMALLEST, Spelling
@@ -39,6 +40,8 @@ def is_sound(engine: Engine) -> bool:
         and _are_tables(engine, tokens)
         and _spells_without_marks(engine)
         and 0 < engine.cells <= len(engine.board.filled)
+        and schema.REACH <= engine.reach <= schema.LONG_REACH
+        and _is_borrowed(engine.borrowed, tokens)
         and _is_mixture(engine.mixture, groups)
         and _is_mixture(engine.scoring, groups)
         and engine.scoring.routes == 0
@@ -81,7 +84,7 @@ def _is_board(board: Board) -> bool:
     seated = 0
     for seat in range(seats * is_sound):
         token = board.tokens[seat]
-        is_sound &= (token >= 0) == (seat % room < board.filled[seat // room])
+        is_sound &= (token >= 0) | (seat % room >= board.filled[seat // room])
         seated += token >= 0 and board.seats[token] == seat
         is_sound &= token < 0 or board.seats[token] == seat
     return is_sound & (seated == len(board.seats) >= SMALLEST)
@@ -159,6 +162,16 @@ def _is_weighing(weights: Weights, kinds: int, cue_rows: int) -> bool:
     is_sound = len(weights.factors) == cue_rows * kinds
     is_sound &= len(weights.buckets) == layout.BUCKETS * kinds
     return is_sound and _fits(weights.buckets[:kinds], kinds, 0, 1)
+
+
+@inlined
+def _is_borrowed(borrowed: Borrowed, tokens: int) -> bool:
+    llm_ids = len(borrowed.own_ids)
+    return (
+        _fits(borrowed.own_ids, llm_ids, FIRST_BORROWED, tokens)
+        & _fits(borrowed.llm_ids, tokens * (llm_ids > 0), -1, llm_ids)
+        & _fits(borrowed.answers, len(borrowed.answers), 0, tokens)
+    )
 
 
 @inlined

@@ -8,6 +8,7 @@ import numpy as np
 from cubbylm.compiled.arrays import I8, I32, I64, U8, U16, Array
 from cubbylm.compiled.structs import Struct
 from cubbylm.format.rows import Rows
+from cubbylm.tokens.borrowed import Borrowed
 from cubbylm.tokens.lexicon import Lexicon
 from cubbylm.tokens.slips import Slips
 from cubbylm.tokens.spelling import Spelling
@@ -17,10 +18,14 @@ VERSION = 2
 AXES, SIDE = 8, 32  # of a root; the most rows, or columns, of a board
 FEATURE_BANK, MOST_FEATURES, RANKING_CUES = 8, 64, 64
 RANKING_ONE = 64
+REACH, LONG_REACH = 4000, (1 << 17) - 1  # for people's text, and for an LLM's prompts
 
 
 class Board(Struct):
-    """Where each token sits. A cell is `depth` shelves, and fills from its first seat."""
+    """Where each token sits. A cell is `depth` shelves, and fills from its first seat.
+
+    Rare tokens of an LLM's take the seats beyond, where only the pointer admits them.
+    """
 
     rows: int
     columns: int
@@ -76,6 +81,7 @@ class Engine(Struct):
     """A trained model, as kernels take it. Nothing in it ever changes."""
 
     cells: int  # that a step opens
+    reach: int  # how many tokens back the pointer copies from a document
     mixture: Mixture
     scoring: Mixture  # a quicker one, with no pointer
     rows: Rows
@@ -88,10 +94,11 @@ class Engine(Struct):
     lexicon: Lexicon
     slips: Slips
     controls: Controls
+    borrowed: Borrowed
 
 
 SCHEMA = {
-    "cells": "i8",
+    "cells": "i8", "reach": "i8",
     "mixture.contexts": "i8", "mixture.links": "i8", "mixture.routes": "i8",
     "mixture.weights.buckets": "u2", "mixture.weights.factors": "u2",
     "scoring.contexts": "i8", "scoring.links": "i8", "scoring.routes": "i8",
@@ -113,6 +120,8 @@ SCHEMA = {
     "lexicon.tokens": "u2", "lexicon.ends_word": "u1", "lexicon.children": "i4",
     "slips.prefixes": "i8", "slips.alphabet": "u2", "slips.confusions": "u1",
     "controls.successors": "u2", "controls.commonest": "u2",
+    "borrowed.own_ids": "u2", "borrowed.llm_ids": "i4", "borrowed.tokenizer": "u1",
+    "borrowed.answers": "u2",
 }  # fmt: skip
 """Each tensor's name, which is also its path in the Engine, and its type, by sign and bytes."""
 

@@ -20,7 +20,17 @@ from cubbylm.format.rows import (
     WIDE,
     Rows,
 )
-from cubbylm.format.schema import AXES, Board, Controls, Engine, Mixture, Ranking, Registry, Weights
+from cubbylm.format.schema import (
+    AXES,
+    REACH,
+    Board,
+    Controls,
+    Engine,
+    Mixture,
+    Ranking,
+    Registry,
+    Weights,
+)
 from cubbylm.format.shipped import shipped_history
 from cubbylm.tokens.lexicon import Lexicon
 from cubbylm.tokens.slips import Slips, slips_of
@@ -61,6 +71,7 @@ def converted(tensors: Tensors, notes: Mapping[str, Any]) -> Engine:
         raise ValueError("these are no tokens")
     engine = Engine(
         cells=notes["cells"],
+        reach=REACH,
         mixture=_mixture(tensors["weights.buckets"], tensors["weights.factors"], routes),
         scoring=_mixture(tensors["weights.buckets"], tensors["weights.factors"], 0),
         rows=Rows(starts=[0], lines=np.zeros(LINE_PADDING), link_size=WIDE),

@@ -12,10 +12,11 @@ from typing import NamedTuple
 from cubbylm.compiled.arrays import U16
 from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.primes import first_primes
+from cubbylm.format.schema import REACH
 from cubbylm.model import Model
 from cubbylm.pointer.registry import NAT
 from cubbylm.pointer.routes import KEY, match_length, nlet_score, shared_atoms
-from cubbylm.pointer.window import WINDOW, Window
+from cubbylm.pointer.window import Window
 from cubbylm.recall import answering
 from cubbylm.recall.english.questions import Question
 from cubbylm.recall.evidence import Admitted
@@ -74,7 +75,7 @@ def sources(model: Model, row: Row, memory: Memory) -> list[Source]:
             NAT * math.log(math.gcd(key(end), key(len(ids)))),
         )
         for fact, end in reversed(places)
-        if len(ids) - end <= WINDOW
+        if len(ids) - end <= REACH
     ]
 
 

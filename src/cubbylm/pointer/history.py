@@ -6,7 +6,9 @@ hash. Every index is masked, so a step may read while another thread writes. It 
 
 from typing import Annotated
 
-from cubbylm.compiled.arrays import I32, I64, U16, U32
+import numpy as np
+
+from cubbylm.compiled.arrays import I32, I64, U16, U32, Array
 from cubbylm.compiled.lanes import (
     bit_length,
     bits,
@@ -26,6 +28,7 @@ from cubbylm.tokens.spelling import BOUNDARY, MARKS
 from cubbylm.tokens.traits import CLASSES
 
 MOST_HISTORY = 1 << 23  # tokens
+BYTES_FOR_A_TOKEN = 12
 GAP = MARKS
 """The NUL byte's token stands where text was withheld. It follows nothing."""
 PUBLIC = 0
@@ -83,6 +86,12 @@ def reserve_history(head: Struct, history: History, engine: Engine, size: int, d
 @inlined
 def size_of(history: History) -> int:
     return len(history.text) - LONGEST_MATCH
+
+
+def tokens_in(history: History) -> Array:
+    """The oldest first."""
+    ring = history.text[LONGEST_MATCH:] >> 16
+    return np.roll(ring, -history.count) if history.count > len(ring) else ring[: history.count]
 
 
 @inlined

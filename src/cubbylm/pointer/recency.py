@@ -5,14 +5,14 @@ from typing import Annotated
 from cubbylm.compiled.arrays import I32
 from cubbylm.compiled.parts import inlined
 from cubbylm.compiled.structs import Struct, reserved
-from cubbylm.format.schema import Engine
-from cubbylm.pointer.window import FIRST, WINDOW, Window
+from cubbylm.format.schema import REACH, Engine
+from cubbylm.pointer.window import FIRST, Window
 from cubbylm.tokens.traits import CLASSES, SUFFIX
 
 TOPICS = 32
 _TOPICAL = 10  # bits of rarity
 # A token votes 21 at first. Its vote decays in steps, so only four old tokens change at a time.
-_AGES, _DECAY, _FRESH = (32, 128, 512, WINDOW), (12, 6, 2, 1), 21
+_AGES, _DECAY, _FRESH = (32, 128, 512, REACH), (12, 6, 2, 1), 21
 _EVICTIONS = 1 << 15  # more than the tokens that are ever taken back
 
 

@@ -1,23 +1,23 @@
 """The pointer's memory of a text. A token enters, or is taken back, in fixed time."""
 
 from cubbylm.compiled.arrays import I32, U16
+from cubbylm.compiled.lanes import bit_length
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.structs import Struct, reserved
-from cubbylm.format.schema import Registry
+from cubbylm.format.schema import Engine, Registry
 
-WINDOW = 4000
-"""How far back a source may lie."""
 LONGEST_MATCH = 32
 FIRST = LONGEST_MATCH
 """The position of a text's first token. Before it stands atom 0, so a match may read back."""
 CHAINS = 3
 """Postings link each position to the last that ends in the same 1, 2 and 4 atoms."""
-_HASH_BITS = 11
 _SLIDE = 8192
 
 
 class Window(Struct):
     position: int  # of the last token
+    reach: int  # how far back a source may lie
+    hash_bits: int
     latest: I32  # each chain's last position: by hash for the longer two, and then by atom
     # The rest is by position.
     tokens: I32
@@ -27,10 +27,11 @@ class Window(Struct):
 
 
 @inlined
-def reserve_window(head: Struct, window: Window, registry: Registry, kept: int) -> None:
-    """Room for at least the last `kept` tokens."""
-    room = FIRST + kept + _SLIDE
-    window.latest = reserved(head, window.latest, (2 << _HASH_BITS) + len(registry.logs))
+def reserve_window(head: Struct, window: Window, engine: Engine, undone: int) -> None:
+    """With room to take back `undone` tokens."""
+    room, registry = FIRST + engine.reach + undone + _SLIDE, engine.registry
+    window.reach, window.hash_bits = engine.reach, bit_length(engine.reach) - 1
+    window.latest = reserved(head, window.latest, (2 << window.hash_bits) + len(registry.logs))
     window.tokens = reserved(head, window.tokens, room)
     window.atoms = reserved(head, window.atoms, room)
     window.log_sums = reserved(head, window.log_sums, room)
@@ -59,13 +60,13 @@ def copy_window(source: Window, start: int, copy: Window) -> None:
 @inlined
 def last_position(window: Window, atom: int) -> int:
     """Below FIRST if it has none."""
-    return window.latest[(2 << _HASH_BITS) + atom]
+    return window.latest[(2 << window.hash_bits) + atom]
 
 
 @inlined
 def horizon(window: Window) -> int:
     """The furthest distance at which a source may lie."""
-    return min(WINDOW, window.position - FIRST)
+    return min(window.reach, window.position - FIRST)
 
 
 @inlined
@@ -80,7 +81,7 @@ def _chain_heads(window: Window, atom: int) -> tuple[int, int, int]:
     atoms, at = window.atoms, window.position
     two = (atom << 16 | atoms[at - 1]) * -0x61C8864680B583EB
     four = (two ^ (atoms[at - 2] << 16 | atoms[at - 3])) * -0x61C8864680B583EB
-    shift, size = 64 - _HASH_BITS, 1 << _HASH_BITS
+    shift, size = 64 - window.hash_bits, 1 << window.hash_bits
     return 2 * size + atom, two >> shift & size - 1, size + (four >> shift & size - 1)
 
 

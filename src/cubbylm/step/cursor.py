@@ -8,7 +8,7 @@ from cubbylm.compiled.parts import inlined
 from cubbylm.compiled.structs import Struct
 from cubbylm.format.schema import Engine
 from cubbylm.pointer.recency import copy_recency, reserve_recency
-from cubbylm.pointer.window import WINDOW, copy_window, reserve_window
+from cubbylm.pointer.window import copy_window, reserve_window
 from cubbylm.step.consulting import consult
 from cubbylm.step.document import UNDO, Document, push
 from cubbylm.step.mixture import mix_stored, mixed_votes, read
@@ -28,7 +28,7 @@ class Cursor(Struct):
 def reserve_cursor(head: Struct, cursor: Cursor, engine: Engine) -> None:
     reserve_step(head, cursor.step, engine)
     reserve_recency(head, cursor.document.recency, engine)
-    reserve_window(head, cursor.document.window, engine.registry, WINDOW + UNDO)
+    reserve_window(head, cursor.document.window, engine, UNDO)
 
 
 def start(engine: Engine) -> Cursor:

@@ -87,6 +87,12 @@ def push(engine: Engine, document: Document, token: int) -> None:
 
 
 @inlined
+def is_by(document: Document, speaker: int) -> bool:
+    """Whether the message in hand has this mark. Any has 0."""
+    return (speaker == 0) | (document.past[field.SPEAKER] == speaker)
+
+
+@inlined
 def remember(document: Document, past: I32) -> None:
     """Keep the present, to `rewind` to."""
     store(past, 0, load(document.past, 0, FIELDS))

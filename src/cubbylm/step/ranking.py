@@ -94,7 +94,7 @@ def _describe(engine: Engine, document: Document, step: Step) -> None:
         facts = token | traits.classes[token] << _CLASS | traits.subclasses[token] << _SUBCLASS
         facts |= traits.shapes[token] << _SHAPE | min(traits.rarity[token], 15) << _RARITY
         facts |= min(half_octave(candidate.votes * per_vote >> 48), 15) << _SHARE
-        facts |= (bit_length(distance) + 1) * is_used << _DISTANCE
+        facts |= min(bit_length(distance) + 1, 15) * is_used << _DISTANCE
         facts |= min(half_octave(document.recency.votes[seat] >> 1), 15) << _RECENT
         facts |= (is_used & (distance < in_message)) << _IN_MESSAGE
         rank = lowest_bit(bits(copied == token) | 1 << RANKS)

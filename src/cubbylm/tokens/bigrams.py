@@ -40,6 +40,13 @@ class Bigrams(NamedTuple):
     def tokens(self) -> int:
         return len(self.starts) - 1
 
+    def among(self, tokens: int) -> "Bigrams":
+        """Of the first so many tokens."""
+        if tokens >= self.tokens:
+            return self
+        is_kept = (self.first < tokens) & (self.second < tokens)
+        return self.merged(self.first[is_kept], self.second[is_kept], self.counts[is_kept], tokens)
+
     def reversed(self) -> "Bigrams":
         return self.merged(self.second, self.first, self.counts, self.tokens)
 

@@ -35,6 +35,15 @@ class Stream(NamedTuple):
     ids: Array
     levels: Array  # by position: RARE, HIDDEN or 0
     holders: Array  # by document: its conversation, or PUBLIC
+    speaker: int = 0  # if this is a mark, only that speaker's messages are learned
+
+    def is_target(self) -> Array:
+        """By position. The mark that follows a message is part of it."""
+        if not self.speaker:
+            return np.ones(len(self.ids), bool)
+        marks = np.flatnonzero(self.ids < MARKS)
+        lengths = np.diff(marks, append=len(self.ids) - 1)
+        return np.append(False, (self.ids[marks] == self.speaker).repeat(lengths))
 
     def masked(self) -> Array:
         """The ids with a stand-in, the NUL byte, for each hidden token."""
@@ -53,7 +62,7 @@ class Stream(NamedTuple):
             np.int32
         )
         passages = labels.repeat(np.diff(starts, prepend=0, append=len(self.ids)))
-        passages[self.levels == HIDDEN] = 0
+        passages[(self.levels == HIDDEN) | ~self.is_target()] = 0
         return passages
 
 
@@ -80,7 +89,8 @@ class Corpus:
             raise CubbyError("there is no text to train on")
         self.roles = [role for role in ROLES if role in roles]
         nothing = Withheld([PUBLIC] * len(self), [{}] * len(self))
-        self._holders, self._spans = nothing if keep_private else withhold(self)
+        holders, self.spans = nothing if keep_private else withhold(self)
+        self.holders, self.keeps_private = np.array(holders, np.int64), keep_private
 
     def __len__(self) -> int:
         return len(self._packed)
@@ -117,11 +127,11 @@ class Corpus:
             text += part
         batches.append(_encoded(vocabulary, text))
         ids, levels = map(np.concatenate, zip(*batches, strict=True))
-        return Stream(ids, levels, np.array(self._holders, np.int64))
+        return Stream(ids, levels, self.holders)
 
     def _marked(self, vocabulary: Vocabulary) -> Iterator[bytes]:
         """In parts that can be encoded apart, each of which ends at level 0."""
-        for document, spans in zip(self, self._spans, strict=True):
+        for document, spans in zip(self, self.spans, strict=True):
             for number, (role, content) in enumerate(document.messages):
                 if number not in spans and len(content) < _ENCODED_AT_ONCE:
                     yield vocabulary.mark_bytes[role] + spaced(content).encode()
@@ -134,7 +144,7 @@ class Corpus:
 
     def _texts(self, left_out: int) -> Iterator[tuple[int, str]]:
         """The text below a level, in pieces of a bounded size, each with its holder."""
-        for document, holder, spans in zip(self, self._holders, self._spans, strict=True):
+        for document, holder, spans in zip(self, self.holders.tolist(), self.spans, strict=True):
             parts = [
                 text
                 for number, (_, content) in enumerate(document.messages)

@@ -11,7 +11,7 @@ from cubbylm.format import contexts as past
 from cubbylm.format.schema import RANKING_ONE, Engine, Ranking
 from cubbylm.step import ranking as cue
 from cubbylm.step.cursor import Cursor, start
-from cubbylm.step.document import push
+from cubbylm.step.document import is_by, push
 from cubbylm.step.mixture import read
 from cubbylm.step.ranking import FACT_SHIFTS, FACT_WIDTHS, find_features
 from cubbylm.step.state import MOST_CANDIDATES
@@ -67,7 +67,7 @@ class _Fitted(Struct):
     votes: Annotated[F32, MOST_CANDIDATES]
 
 
-def fit_ranking(engine: Engine, ids: Array, levels: Array, size: int) -> Ranking:
+def fit_ranking(engine: Engine, ids: Array, levels: Array, size: int, speaker: int) -> Ranking:
     """With `size` factors, a power of two. `ids` are held out from the engine's rows."""
     ranking = Ranking(
         least_share=_LEAST_SHARE,
@@ -78,7 +78,7 @@ def fit_ranking(engine: Engine, ids: Array, levels: Array, size: int) -> Ranking
     )
     engine = engine.replaced(ranking=ranking)
     fitted = _Fitted(values=np.ones(size), squares=np.full(size, _PRIOR))
-    _fit(engine, start(engine), ids, levels, fitted)
+    _fit(engine, start(engine), ids, levels, fitted, speaker)
     return ranking.replaced(factors=np.clip(np.rint(fitted.values * RANKING_ONE), 1, 255))
 
 
@@ -88,10 +88,15 @@ def _mask(fact: str) -> int:
 
 
 @kernel
-def _fit(engine: Engine, cursor: Cursor, ids: I32, levels: U8, fitted: _Fitted) -> None:
+def _fit(
+    engine: Engine, cursor: Cursor, ids: I32, levels: U8, fitted: _Fitted, speaker: int
+) -> None:
     """A candidate earns 1 if it is the true token, and spends its share of the new total."""
     document, step, facts = cursor.document, cursor.step, engine.ranking.facts
     for at in range(1, len(ids)):
+        if not is_by(document, speaker):
+            push(engine, document, ids[at])
+            continue
         read(engine, document, step)
         admit(engine, step, engine.cells)
         tally(engine, document, step)

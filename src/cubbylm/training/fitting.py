@@ -28,11 +28,11 @@ from cubbylm.format.schema import Engine, Mixture, Weights
 from cubbylm.format.shipped import shipped_tables
 from cubbylm.pointer.recency import TOPICS
 from cubbylm.step.cursor import Cursor, start
-from cubbylm.step.document import push
+from cubbylm.step.document import is_by, push
 from cubbylm.step.finding import next_links
 from cubbylm.step.mixture import find_all_rows
 from cubbylm.step.state import Consulted, Found
-from cubbylm.training.contexts import CONTEXTS
+from cubbylm.training.contexts import Context
 
 RATE, _PRIOR = 0.1, 0.1
 _ONE = 1 << FACTOR_BITS
@@ -50,14 +50,16 @@ class FloatWeights(Struct):
     differences: Annotated[F32, MOST_KINDS]
 
 
-def default_mixture(name: str, contexts: int, routes: int, groups: int) -> Mixture:
+def default_mixture(name: str, contexts: list[Context], routes: int, groups: int) -> Mixture:
     """With the shipped weights of that name. Cues that depend on the vocabulary have no effect."""
-    buckets, factors = (kinds.columns_for(each, contexts, routes) for each in shipped_tables(name))
+    buckets, factors = (
+        kinds.columns_for(each, len(contexts), routes) for each in shipped_tables(name)
+    )
     missing = CUE_STARTS[-1] + groups - len(factors)
     factors = np.pad(factors, [(0, missing), (0, 0)], constant_values=_ONE)
-    links = all_links([context.fields for context in CONTEXTS[:contexts]])
+    links = all_links([context.fields for context in contexts])
     weights = Weights(buckets=buckets, factors=factors)
-    return Mixture(contexts=contexts, links=links, routes=routes, weights=weights)
+    return Mixture(contexts=len(contexts), links=links, routes=routes, weights=weights)
 
 
 def float_weights(weights: Weights) -> FloatWeights:
@@ -65,12 +67,19 @@ def float_weights(weights: Weights) -> FloatWeights:
     return FloatWeights(values=values, squares=np.full(len(values), _PRIOR))
 
 
-def fit(engine: Engine, ids: Array, floats: FloatWeights, rate: float, cues: int = CUES) -> float:
+def fit(
+    engine: Engine,
+    ids: Array,
+    floats: FloatWeights,
+    rate: float,
+    cues: int = CUES,
+    speaker: int = 0,
+) -> float:
     """One pass, which moves the buckets and the first `cues` cues. Returns the text's bits.
 
     `floats` are for the engine's mixture. `ids` open with a boundary mark, which is not a target.
     """
-    return _fit(engine, start(engine), ids, floats, rate, cues)
+    return _fit(engine, start(engine), ids, floats, rate, cues, speaker)
 
 
 def exported(floats: FloatWeights, mixture: Mixture) -> Mixture:
@@ -170,13 +179,20 @@ def adjust(
 
 @kernel
 def _fit(
-    engine: Engine, cursor: Cursor, ids: I32, floats: FloatWeights, rate: float, cues: int
+    engine: Engine,
+    cursor: Cursor,
+    ids: I32,
+    floats: FloatWeights,
+    rate: float,
+    cues: int,
+    speaker: int,
 ) -> float:
     document, step, bits = cursor.document, cursor.step, 0.0
     width = kinds.padded_kinds(engine.mixture.contexts, engine.mixture.routes)
     for at in range(1, len(ids)):
-        find_all_rows(engine, document, step)
-        _observe(engine, cursor, ids[at], floats)
-        bits += adjust(step.found, floats, width, rate, cues)
+        if is_by(document, speaker):
+            find_all_rows(engine, document, step)
+            _observe(engine, cursor, ids[at], floats)
+            bits += adjust(step.found, floats, width, rate, cues)
         push(engine, document, ids[at])
     return bits

@@ -10,7 +10,7 @@ from cubbylm.tokens.spelling import BOUNDARY, MARKS
 
 SMALLEST_CORPUS = 16_000  # tokens
 _SHARE = 18  # per cent
-_MOST = 560_000
+MOST_HELD_OUT = 560_000
 _PASSAGES = 128  # a document longer than this part of the corpus is cut
 
 
@@ -20,8 +20,8 @@ class HeldOut(NamedTuple):
     mask: Array  # by position in the corpus
 
 
-def hold_out(ids: Array, levels: Array, seed: int) -> HeldOut:
-    longest = min(len(ids) // _PASSAGES, _MOST // 16)
+def hold_out(ids: Array, levels: Array, seed: int, most: int = MOST_HELD_OUT) -> HeldOut:
+    longest = min(len(ids) // _PASSAGES, MOST_HELD_OUT // 16)
     marks = np.flatnonzero(ids < MARKS)
     bounds = np.flatnonzero(ids == BOUNDARY).tolist()
     passages = [
@@ -31,7 +31,7 @@ def hold_out(ids: Array, levels: Array, seed: int) -> HeldOut:
     ]
     mask = np.zeros(len(ids), bool)
     parts: list[Array] = []  # of positions
-    wanted = min(len(ids) * _SHARE // 100, _MOST)
+    wanted = min(len(ids) * _SHARE // 100, most)
     for number in np.random.default_rng(seed).permutation(len(passages)):
         start, end = passages[number]
         opening = [] if parts and ids[parts[-1][-1]] == BOUNDARY else [bounds[0]]

@@ -1,17 +1,43 @@
 """Fit the weights of a history's rows, as `fitting` does the model's."""
 
-from cubbylm.compiled.arrays import I32
+import itertools
+
+import numpy as np
+
+from cubbylm.compiled.arrays import I32, Array
 from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.parts import inlined
+from cubbylm.format.contexts import IN_MESSAGE
 from cubbylm.format.kinds import BANK
-from cubbylm.format.schema import Engine
+from cubbylm.format.schema import Engine, Weights
 from cubbylm.pointer.history import History, request_samples
 from cubbylm.step.consulting import FIRST_LEVEL, MODEL, USES, find_history_rows, fitting_uses
-from cubbylm.step.cursor import Cursor
+from cubbylm.step.cursor import Cursor, pushed, start
 from cubbylm.step.document import push
+from cubbylm.step.gauging import gauge
 from cubbylm.step.mixture import model_votes
+from cubbylm.step.proposing import ASSISTANT, GAUGED_EVERY, add_answers, answers_for
 from cubbylm.step.ranking import vote
-from cubbylm.training.fitting import FloatWeights, adjust
+from cubbylm.tokens.spelling import BOUNDARY, MARKS
+from cubbylm.training.fitting import FloatWeights, adjust, float_weights, integer_weights
+
+_RATE = 0.2
+
+
+def fitted_to_answers(engine: Engine, earlier: Array, ids: Array) -> Weights:
+    """For a drafter that holds the `earlier` answers, and meets those of the held-out `ids`."""
+    floats, cursor = float_weights(engine.history), start(engine)
+    answers = answers_for(engine, 1 << max(len(earlier) + len(ids), 1 << 12).bit_length())
+    add_answers(engine, answers, earlier)
+    marks = [*np.flatnonzero(ids < MARKS).tolist(), len(ids)]
+    for mark, end in itertools.pairwise(marks):
+        is_answer = ids[mark] == engine.spelling.speakers[ASSISTANT]
+        pushed(engine, cursor, ids[mark : mark + 1 if is_answer else end])
+        if is_answer:
+            answer = ids[mark + 1 : end]
+            fit_history(engine, cursor, answers.history, answer, floats, _RATE, GAUGED_EVERY)
+            add_answers(engine, answers, np.append(answer, BOUNDARY).astype(np.uint16))
+    return integer_weights(floats, engine.history)
 
 
 @inlined
@@ -35,9 +61,18 @@ def _observe(
 
 @kernel
 def fit_history(
-    engine: Engine, cursor: Cursor, history: History, ids: I32, floats: FloatWeights, rate: float
+    engine: Engine,
+    cursor: Cursor,
+    history: History,
+    ids: I32,
+    floats: FloatWeights,
+    rate: float,
+    gauged_every: int,
 ) -> float:
-    """Push ids that neither the history nor the engine has seen, and return their bits."""
+    """Push ids that neither the history nor the engine has seen, and return their bits.
+
+    With `gauged_every` above 0, it keeps the merit as a drafter does.
+    """
     document, step, bits = cursor.document, cursor.step, 0.0
     for token in ids:
         request_samples(history, document.window, step.consulted.samples)
@@ -45,5 +80,7 @@ def fit_history(
         find_history_rows(engine, document, step, history)
         _observe(engine, cursor, history, engine.board.seats[token], floats)
         bits += adjust(step.consulted, floats, BANK, rate, len(step.consulted.cues))
+        if gauged_every and document.past[IN_MESSAGE] % gauged_every == gauged_every - 1:
+            gauge(engine, cursor, history, token)
         push(engine, document, token)
     return bits

@@ -7,7 +7,7 @@ from cubbylm.corpus.rows import Columns
 from cubbylm.model import Model
 from cubbylm.training.learning import learn
 from cubbylm.training.preparing import Progress, prepare
-from cubbylm.training.settings import Settings
+from cubbylm.training.settings import DRAFTING_BOARD, DRAFTING_VOCABULARY, Settings
 
 
 def train(
@@ -22,8 +22,9 @@ def train(
     max_size: int | str | None = Settings.max_size,
     memory: int | str = Settings.memory,
     keep_private: bool = Settings.keep_private,
-    vocabulary: int = Settings.vocabulary,
-    board: tuple[int, int] = Settings.board,
+    tokenizer: object = None,
+    vocabulary: int | None = None,
+    board: tuple[int, int] | None = None,
     quota: int | None = Settings.quota,
     cells: int = Settings.cells,
     placement: str = Settings.placement,
@@ -32,11 +33,26 @@ def train(
 ) -> Model:
     """Train on a path, a list of `Path` objects, or an iterable of documents.
 
+    With an LLM's `tokenizer`, a hub's name or a tokenizer.json, the model is for a `Drafter`.
     `progress` is told the name of each stage. Each file that is skipped in a folder is named in a
     warning.
     """
     documents = documents_in(source, lines, Columns(column, role_column, group_column), encoding)
+    if vocabulary is None:
+        vocabulary = Settings.vocabulary if tokenizer is None else DRAFTING_VOCABULARY
+    if board is None:
+        board = Settings.board if tokenizer is None else DRAFTING_BOARD
     chosen = Settings(
-        seed, vocabulary, board, quota, cells, placement, routes, max_size, memory, keep_private
+        seed,
+        vocabulary,
+        board,
+        quota,
+        cells,
+        placement,
+        routes,
+        max_size,
+        memory,
+        keep_private,
+        tokenizer,
     )
     return Model(*learn(prepare(documents, chosen, progress), chosen, progress))

@@ -9,7 +9,7 @@ from cubbylm.format.contexts import KEY_BITS
 from cubbylm.format.packing import FINE_TOTAL, LooseRows, packed_bytes
 from cubbylm.format.rows import BUCKETS, FINGERPRINT_BITS
 from cubbylm.format.schema import Board
-from cubbylm.training.contexts import CONTEXTS
+from cubbylm.training.contexts import Context
 from cubbylm.training.counting import (
     ROW_BYTES,
     Tally,
@@ -62,12 +62,14 @@ def _buckets(seen: Array, held: Array, lengths: Array) -> Array:
     return 1 + np.minimum(buckets, BUCKETS - 2)
 
 
-def counted(text: Text, link_size: int, price: float, most_bytes: int, threads: int) -> Tally:
+def counted(
+    text: Text, contexts: list[Context], link_size: int, price: float, most_bytes: int, threads: int
+) -> Tally:
     """Every context's links. The price rises whenever they outgrow `most_bytes` by half."""
     counters, parts = new_counters(text, link_size, threads), []
     with ThreadPoolExecutor(threads) as pool:
         coming = None
-        for context, following in zip(CONTEXTS, [*CONTEXTS[1:], None], strict=True):
+        for context, following in zip(contexts, [*contexts[1:], None], strict=True):
             sightings = coming.result() if coming else sorted_sightings(text, context)
             coming = (
                 pool.submit(sorted_sightings, text, following)

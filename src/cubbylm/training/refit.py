@@ -48,7 +48,9 @@ def _refit(engine: Engine, table: Table, anchor: _Likely, learned: _Likely) -> T
 
     def judge(placed: Table, likely: _Likely) -> tuple[int, Array]:
         credit = np.zeros((len(placed.cells), placed.shape.cells), np.int32)
-        return _credit(board_of(placed), step, engine.cells, likely, credit), credit
+        return _credit(
+            board_of(placed, len(engine.board.seats)), step, engine.cells, likely, credit
+        ), credit
 
     guard = Guard(judge(table, anchor)[0], len(_BATCHES))
     for number, parts in enumerate(_BATCHES):
@@ -117,13 +119,18 @@ def _credit(board: Board, step: Step, cells: int, likely: _Likely, credit: I32) 
         opened = step.cells[: nearest_cells(board, step.centre, cells, step.cells, step.scratch)]
         home = board.seats[target] // (board.depth * SHELF)
         for cell in opened:
-            credit[target * width + cell] += _TRUE_DRAWS
-            reached += cell == home
+            reached += (cell == home) & (target * width < len(credit))
+        _add_credit(credit, target * width, opened, _TRUE_DRAWS)
         for link in range(likely.starts[at], likely.starts[at + 1]):
-            credits, draws = credit[likely.tokens[link] * width :], likely.draws[link]
-            for cell in opened:
-                credits[cell] += draws
+            _add_credit(credit, likely.tokens[link] * width, opened, likely.draws[link])
     return reached
+
+
+@inlined
+def _add_credit(credit: I32, row: int, cells: I32, draws: int) -> None:
+    """A token beyond the table has no row."""
+    for cell in cells[: len(cells) * (row < len(credit))]:
+        credit[row + cell] += draws
 
 
 @offline

@@ -8,10 +8,12 @@ from cubbylm.board.roots import Shape
 from cubbylm.errors import CubbyError, in_bytes, whole_number
 from cubbylm.format.rows import MOST_SEATS
 from cubbylm.pointer.routes import route_bits
+from cubbylm.tokens.borrowed import MOST_TOKENS
 from cubbylm.tokens.spelling import SMALLEST
 
 PLACEMENTS = ("refit", *TABLES)
 _INNER_PAIRS = 256
+DRAFTING_VOCABULARY, DRAFTING_BOARD = 16_384, (32, 32)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Settings:
     max_size: int | str | None = None
     memory: int | str = "4GB"
     keep_private: bool = False
+    tokenizer: object = None  # an LLM's; `vocabulary` is then how many of its tokens the cells hold
 
     def __post_init__(self) -> None:
         whole_number("seed", self.seed, 0, 2**63 - 1)
@@ -42,6 +45,8 @@ class Settings:
             raise CubbyError(
                 f"a placement is one of {', '.join(PLACEMENTS)}, not {self.placement!r}"
             )
+        if self.tokenizer is not None and shape.cells * -(-shape.quota // 16) * 16 >= MOST_TOKENS:
+            raise CubbyError(f"with a tokenizer, the cells may have under {MOST_TOKENS:,} seats")
         route_bits(self.routes)
         in_bytes(self.memory)
         in_bytes(self.max_size or 0)

@@ -3,6 +3,7 @@
 from cubbylm.compiled.arrays import U8
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.format.schema import Engine
+from cubbylm.step.chances import CERTAIN
 from cubbylm.tokens.characters import BLANK, IN_WORD, UNSPACED, count_characters
 from cubbylm.tokens.words import LONGEST_UNIT
 from cubbylm.writing.offers import add_offer, copy_in_style, has_room, spare_letters
@@ -15,7 +16,7 @@ from cubbylm.writing.phrases import (
     is_boundary,
 )
 from cubbylm.writing.scanning import classes_at, classes_before, common_start, word_end
-from cubbylm.writing.state import CERTAIN, LONGEST_SPELLING, Writer
+from cubbylm.writing.state import LONGEST_SPELLING, Writer
 
 _DOUBT = 6  # halvings
 APPROVED_CHANCE = CERTAIN - (CERTAIN >> _DOUBT)

@@ -6,6 +6,7 @@ The phrase is written into the draft's own text, after its end.
 from cubbylm.compiled.arrays import U8, Bytes
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.format.schema import Engine
+from cubbylm.step.chances import CERTAIN, share_of
 from cubbylm.step.document import push, rewind
 from cubbylm.step.generation import has_looped
 from cubbylm.step.ranking import vote, votes_for
@@ -23,11 +24,10 @@ from cubbylm.tokens.encoding import SPACE_BYTE, encode_piece, piece_end
 from cubbylm.tokens.spelling import BOUNDARY, GLUES, JOINS, MARKS, letters_of
 from cubbylm.writing.approving import APPROVED_CHANCE, approved_end
 from cubbylm.writing.drafts import ends_in_stop
-from cubbylm.writing.nodes import share_of
 from cubbylm.writing.offers import after_characters, best_offer, copy_in_style
 from cubbylm.writing.scanning import classes_at, classes_before, is_listed, word_end
 from cubbylm.writing.search import VETTING, find_words
-from cubbylm.writing.state import CERTAIN, LONGEST_PHRASE, Writer
+from cubbylm.writing.state import LONGEST_PHRASE, Writer
 from cubbylm.writing.units import find_units
 from cubbylm.writing.vetting import glue_start, is_blocked, is_guess
 

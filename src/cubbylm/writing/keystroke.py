@@ -5,6 +5,7 @@ from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.parts import inlined
 from cubbylm.compiled.structs import alone
 from cubbylm.format.schema import Engine
+from cubbylm.step.chances import CERTAIN
 from cubbylm.step.state import clear_step
 from cubbylm.tokens.characters import count_characters
 from cubbylm.tokens.encoding import LOOKAHEAD
@@ -16,7 +17,7 @@ from cubbylm.writing.offers import add_offer, copy_in_style, publish
 from cubbylm.writing.phrases import blocked_end
 from cubbylm.writing.scanning import word_end
 from cubbylm.writing.search import MENDING, SPACING, VETTING, find_words
-from cubbylm.writing.state import CERTAIN, Writer, reserve_writer
+from cubbylm.writing.state import Writer, reserve_writer
 from cubbylm.writing.units import find_units
 from cubbylm.writing.vetting import is_blocked
 

@@ -6,14 +6,15 @@ from cubbylm.compiled.lanes import bit_length, lowest_bit
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.format.rows import SHELF
 from cubbylm.format.schema import Engine
+from cubbylm.step.chances import CERTAIN, share_of
 from cubbylm.step.document import push, rewind
 from cubbylm.step.ranking import vote
 from cubbylm.tokens.characters import CURLY, NO_CHARACTER, STRAIGHT, character_at
 from cubbylm.tokens.spelling import MARKS, letters_of
 from cubbylm.writing.drafts import read_draft, typists_apostrophe
-from cubbylm.writing.nodes import add_node, likeliest, share_of, spell, trace
+from cubbylm.writing.nodes import add_node, likeliest, spell, trace
 from cubbylm.writing.openings import add_openings, push_typed, vote_at_opening
-from cubbylm.writing.state import CERTAIN, Letters, Writer
+from cubbylm.writing.state import Letters, Writer
 
 END_OF_MESSAGE = NO_CHARACTER
 # Part of a character is followed up while it has over one chance in 2**12 of those found so far.

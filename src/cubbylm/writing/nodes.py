@@ -3,19 +3,12 @@
 from cubbylm.compiled.arrays import I32, U8
 from cubbylm.compiled.lanes import bit_length, bits, load, lowest_bit, most, numbered, where
 from cubbylm.compiled.parts import called, inlined
+from cubbylm.step.chances import CERTAIN
 from cubbylm.tokens.spelling import Spelling, letters_of
-from cubbylm.writing.state import CERTAIN, Node, Search
+from cubbylm.writing.state import Node, Search
 
 WHOLE = 1 << 56
 """A root's chance."""
-
-
-@inlined
-def share_of(chance: int, part: int, whole: int) -> int:
-    """chance x part / whole, for a part of the whole. It is good to one in 2**30 of `chance`."""
-    dropped = max(bit_length(whole) - 32, 0)
-    share = (part << 30 - dropped) // max(whole >> dropped, 1)
-    return (chance >> 30) * share + ((chance & (1 << 30) - 1) * share >> 30)
 
 
 @inlined

@@ -8,6 +8,7 @@ from cubbylm.compiled.arrays import U8
 from cubbylm.compiled.lanes import bit_length
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.format.schema import Engine
+from cubbylm.step.chances import share_of
 from cubbylm.step.document import push, rewind
 from cubbylm.step.ranking import vote, votes_for
 from cubbylm.step.tallying import admit_nothing, admit_token, tally
@@ -16,7 +17,7 @@ from cubbylm.tokens.encoding import LOOKAHEAD, encode_piece, piece_end
 from cubbylm.tokens.spelling import letters_of
 from cubbylm.writing.drafts import last_piece_start, read_up_to
 from cubbylm.writing.matching import longer_tokens
-from cubbylm.writing.nodes import WHOLE, add_node, share_of
+from cubbylm.writing.nodes import WHOLE, add_node
 from cubbylm.writing.state import Writer
 
 _REACH = 32  # bytes

@@ -12,6 +12,7 @@ from cubbylm.compiled.lanes import (
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.format.rows import SHELF
 from cubbylm.format.schema import Engine
+from cubbylm.step.chances import share_of
 from cubbylm.step.consulting import consult
 from cubbylm.step.document import push, rewind
 from cubbylm.step.mixture import read
@@ -36,7 +37,7 @@ from cubbylm.writing.matching import (
     keep_word_starts,
 )
 from cubbylm.writing.mending import MOST_MENDED_ROOTS, RECASED, add_mended_roots
-from cubbylm.writing.nodes import WHOLE, add_node, as_chance, likeliest, share_of, spell, trace
+from cubbylm.writing.nodes import WHOLE, add_node, as_chance, likeliest, spell, trace
 from cubbylm.writing.offers import add_offer, copy_in_style, has_room, spare_letters
 from cubbylm.writing.scanning import classes_before, common_start, is_listed, word_end
 from cubbylm.writing.state import (

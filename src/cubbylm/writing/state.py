@@ -13,8 +13,6 @@ from cubbylm.step.state import Step, reserve_step
 from cubbylm.tokens.encoding import Encoder
 from cubbylm.writing.learning import Learned
 
-CERTAIN = 1 << 32
-"""Chances that leave a kernel are out of this."""
 MOST_WORDS = 100
 SAID = 32_768
 """At least this many of the conversation's last bytes are kept."""

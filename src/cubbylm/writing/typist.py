@@ -8,6 +8,7 @@ from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import checked_text
 from cubbylm.format.schema import Engine
 from cubbylm.results import Letters
+from cubbylm.step.chances import CERTAIN
 from cubbylm.step.cursor import Cursor
 from cubbylm.tokens.spelling import BOUNDARY
 from cubbylm.tokens.vocabulary import Vocabulary
@@ -15,7 +16,7 @@ from cubbylm.writing.keystroke import NO_GHOST, append, attach, finishes_blocked
 from cubbylm.writing.learning import Learned
 from cubbylm.writing.letters import END_OF_MESSAGE, next_letters
 from cubbylm.writing.records import LONGEST_LISTED
-from cubbylm.writing.state import CERTAIN, DRAFT, DRAFT_STRIDE, Writer
+from cubbylm.writing.state import DRAFT, DRAFT_STRIDE, Writer
 
 Words = tuple[Sequence[str], Sequence[int], Sequence[int]]
 """Words; how many of the draft's last characters each replaces; their chances out of CERTAIN."""

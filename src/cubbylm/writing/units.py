@@ -10,6 +10,7 @@ from cubbylm.compiled.parts import called, inlined
 from cubbylm.format.contexts import NESTED
 from cubbylm.format.rows import SHELF
 from cubbylm.format.schema import Engine
+from cubbylm.step.chances import share_of
 from cubbylm.step.document import push, rewind
 from cubbylm.step.ranking import vote
 from cubbylm.step.state import Step
@@ -18,7 +19,7 @@ from cubbylm.tokens.characters import BROKEN, UNSPACED, count_characters
 from cubbylm.tokens.encoding import SPACE_BYTE
 from cubbylm.tokens.spelling import MARKS, UNIT, letters_of
 from cubbylm.tokens.words import LONGEST_UNIT
-from cubbylm.writing.nodes import add_node, as_chance, likeliest, share_of, spell
+from cubbylm.writing.nodes import add_node, as_chance, likeliest, spell
 from cubbylm.writing.offers import add_offer, has_room, spare_letters
 from cubbylm.writing.openings import add_openings, push_typed, vote_at_opening
 from cubbylm.writing.scanning import classes_at, is_listed

@@ -4,6 +4,7 @@ from cubbylm.compiled.arrays import U8, Bytes
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.spans import literal
 from cubbylm.format.schema import Engine
+from cubbylm.step.chances import CERTAIN
 from cubbylm.tokens.characters import (
     CURLY,
     DIGIT,
@@ -29,7 +30,7 @@ from cubbylm.writing.scanning import (
     open_word_start,
     word_end,
 )
-from cubbylm.writing.state import CERTAIN, LONGEST_SPELLING, Draft, Writer
+from cubbylm.writing.state import LONGEST_SPELLING, Draft, Writer
 
 _PLAUSIBLE = CERTAIN // 16
 _AT, _NAME = ord("@"), -1

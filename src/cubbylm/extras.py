@@ -7,6 +7,7 @@ from cubbylm.errors import CubbyError
 _MODULES = {
     "demo": ["chitchat_dataset"],
     "lab": ["matplotlib"],
+    "llm": ["tokenizers"],
     "mcp": ["mcp"],
     "serve": ["fastapi", "uvicorn"],
 }
