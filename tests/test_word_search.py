@@ -79,7 +79,8 @@ def plain_search(model, lexicon, ids, typed):
             admitted = pushed(model, ids).admitted()
             following &= {*admitted.board_ids, *admitted.pointer_ids}
         # Where no word ends, one of these must follow.
-        whole = 1 if ended or untyped else sum(shares(path)[token] for token in following)
+        is_open = ended or untyped or (path and tokens[path[-1]] == b" ")
+        whole = 1 if is_open else sum(shares(path)[token] for token in following)
         for token in following:
             share = chance * shares(path)[token] / whole
             if ended and tokens[token] != b"-":

@@ -140,7 +140,8 @@ class Profile:
 
         store = self._store
         with store.transaction():
-            place, old = store.place(), self._indexes.get(typist.vocabulary)
+            place, old = store.place(), self._indexes.pop(typist.vocabulary, None)
+            # If this is interrupted the index is gone, so that no record is read twice.
             if (
                 old
                 and old.place.removals == place.removals

@@ -24,6 +24,7 @@ from cubbylm.export.models import engine_of
 from cubbylm.export.profiles import profile_in
 from cubbylm.format.schema import Engine
 from cubbylm.step import scoring
+from cubbylm.step.chances import CERTAIN
 from cubbylm.step.ranking import vote
 from cubbylm.step.scoring import Scoring, _times
 from cubbylm.tokens.characters import character_before
@@ -40,7 +41,7 @@ from cubbylm.writing import keystroke
 from cubbylm.writing.drafts import read_draft
 from cubbylm.writing.keystroke import NO_GHOST
 from cubbylm.writing.letters import next_letters
-from cubbylm.writing.state import CERTAIN, MOST_WORDS, Writer
+from cubbylm.writing.state import MOST_WORDS, Writer
 
 _USER, _ASSISTANT, _TOOL = map(ROLES.index, ("user", "assistant", "tool"))
 _MILLION = 1_000_000

@@ -32,7 +32,7 @@ BYTES_FOR_A_TOKEN = 12
 GAP = MARKS
 """The NUL byte's token stands where text was withheld. It follows nothing."""
 PUBLIC = 0
-"""An owner. What any other said after two tokens counts only if another owner said it too."""
+"""An owner. What any other said counts only if another owner said it too."""
 MERIT_BITS = 24
 _ORDERS = 2, 3, 5, 10  # atoms to a hash
 _LINE = 16
@@ -100,6 +100,11 @@ def _place(history: History, position: int) -> int:
 
 
 @inlined
+def _hash(later: int, atom: int) -> int:
+    return (later + atom + 1) * -0x61C8864680B583EB
+
+
+@inlined
 def _line(history: History, hashed: int) -> int:
     return hashed >> 38 & len(history.lines) - _LINE
 
@@ -120,7 +125,7 @@ def _request(history: History, atoms: U16, last: int, hashes: I64) -> None:
     hashed = back = 0
     for number in range(len(_ORDERS)):
         while back < _ORDERS[number]:
-            hashed, back = (hashed + atoms[last - back] + 1) * -0x61C8864680B583EB, back + 1
+            hashed, back = _hash(hashed, atoms[last - back]), back + 1
         hashes[number] = hashed
         prefetch(history.lines, _line(history, hashed))
 
@@ -135,12 +140,29 @@ def _index(history: History, hashes: I64) -> None:
             break
 
 
+@called
+def _has_other_owner(history: History, atoms: U16, last: int, owner: int) -> bool:
+    """Whether someone else said the pair that ends at atoms[last]."""
+    hashed = _hash(_hash(0, atoms[last]), atoms[last - 1])
+    hits, line = _hits(history, hashed), _line(history, hashed)
+    while hits:
+        place = _place(history, history.lines[line + lowest_bit(hits)] >> 8)
+        first, second, hits = history.text[place - 2], history.text[place - 1], hits & hits - 1
+        is_same = (first ^ atoms[last - 1] | second ^ atoms[last]) & 0xFF == 0
+        if is_same and second >> 8 & 0xFF != owner:
+            return True
+    return False
+
+
 @inlined
-def _count(engine: Engine, history: History, before: int, atom: int, token: int) -> None:
-    seat, its_class = engine.board.seats[token], engine.traits.classes[token]
-    count, depth = history.follower_counts[atom], history.depth
-    history.followers[atom * depth + (count & depth - 1)] = before << 16 | seat
-    history.follower_counts[atom] = count + 1 - depth * (count >= 1 << 30)
+def _count(engine: Engine, history: History, last: int, token: int, owner: int) -> None:
+    """One owner's pairs are kept from the followers, or they would chain into its sentences."""
+    seat, its_class, atoms = engine.board.seats[token], engine.traits.classes[token], history.atoms
+    if owner == PUBLIC or _has_other_owner(history, atoms, last, owner):
+        atom, before, depth = atoms[last - 1], atoms[last - 2] * (owner == PUBLIC), history.depth
+        count = history.follower_counts[atom]
+        history.followers[atom * depth + (count & depth - 1)] = before << 16 | seat
+        history.follower_counts[atom] = count + 1 - depth * (count >= 1 << 30)
     history.uses[seat] = history.uses[seat] + CLASSES | its_class
     history.class_uses[its_class] += 1
     history.use_count += 1
@@ -166,8 +188,7 @@ def extend(engine: Engine, history: History, ids: I32, owner: int) -> None:
             history.text[_place(history, history.count)] = token << 16 | owner << 8 | atom & 0xFF
             if token != GAP and history.count:
                 _index(history, history.hashes[at * orders :])
-                before = atoms[LONGEST_MATCH + at - 2] * (owner == PUBLIC)
-                _count(engine, history, before, atoms[LONGEST_MATCH + at - 1], token)
+                _count(engine, history, LONGEST_MATCH + at, token, owner)
             history.count += 1
         atoms[:LONGEST_MATCH] = atoms[len(block) :]
         if block[len(block) - 1] == BOUNDARY:

@@ -23,12 +23,12 @@ from cubbylm.tokens.characters import (
 from cubbylm.tokens.encoding import SPACE_BYTE, encode_piece, piece_end
 from cubbylm.tokens.spelling import BOUNDARY, GLUES, JOINS, MARKS, letters_of
 from cubbylm.writing.approving import APPROVED_CHANCE, approved_end
+from cubbylm.writing.choosing import find_endings
 from cubbylm.writing.drafts import ends_in_stop
 from cubbylm.writing.offers import after_characters, best_offer, copy_in_style
-from cubbylm.writing.scanning import classes_at, classes_before, is_listed, word_end
-from cubbylm.writing.search import VETTING, find_words
+from cubbylm.writing.scanning import classes_at, classes_before, common_start, is_listed, word_end
+from cubbylm.writing.search import MENDING, VETTING
 from cubbylm.writing.state import LONGEST_PHRASE, Writer
-from cubbylm.writing.units import find_units
 from cubbylm.writing.vetting import glue_start, is_blocked, is_guess
 
 _MOST_TOKENS = 48
@@ -37,25 +37,20 @@ _HYPHEN, _AT = b"-@"
 
 
 @inlined
-def can_finish(writer: Writer) -> bool:
-    """Whether the draft ends in a word to finish, or in a space before the next."""
-    draft = writer.draft
-    return draft.start + 1 < draft.end and draft.loose < draft.end and not ends_in_stop(draft)
-
-
-@inlined
 def _lead(engine: Engine, writer: Writer, refused: Bytes) -> tuple[int, int]:
     """Write the rest of the likeliest word. Returns its size, or -1 for none, and its chance."""
     offers, draft = writer.offers, writer.draft
-    offers.count = 0
-    if ends_unspaced(engine, writer):
-        find_units(engine, writer, 1, refused)
-    elif can_finish(writer):
-        find_words(engine, writer, 1, VETTING, refused)
+    find_endings(engine, writer, 1, MENDING | VETTING, refused)
     if offers.count == 0:
         return -1, CERTAIN
     best = best_offer(offers)
-    rest = after_characters(offers.letters[best.start : best.end], best.covers)
+    word = offers.letters[best.start : best.end]
+    rest = after_characters(word, best.covers)
+    typed = writer.ghost[
+        : copy_in_style(engine, writer, draft.text[: draft.end], draft.typed, writer.ghost)
+    ]
+    if common_start(word, typed) < len(typed):
+        return 0, 0  # it mends a slip, which ghost text cannot
     draft.text[draft.end : draft.end + len(rest)] = rest
     return len(rest), best.chance
 
@@ -156,19 +151,12 @@ def _find_phrase(
 
 
 @inlined
-def ends_unspaced(engine: Engine, writer: Writer) -> bool:
-    draft = writer.draft
-    last, _ = classes_before(engine.spelling.characters, draft.text[: draft.end], draft.end)
-    return last & UNSPACED != 0
-
-
-@inlined
 def _likely_end(engine: Engine, writer: Writer, least: int, refused: Bytes) -> tuple[int, int]:
     draft, end = writer.draft, approved_end(engine, writer)
     if end > draft.end and least <= APPROVED_CHANCE:
         return end, APPROVED_CHANCE
     lead, chance = _lead(engine, writer, refused)
-    if chance < least or (lead < 0 and draft.typed < draft.end and not ends_in_stop(draft)):
+    if chance < max(least, 1) or (lead < 0 and draft.typed < draft.end and not ends_in_stop(draft)):
         return draft.end, 0  # to finish a new word would be to invent it
     return _find_phrase(engine, writer, max(lead, 0), chance, least, refused)
 

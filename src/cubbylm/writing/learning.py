@@ -189,14 +189,19 @@ def _read(engine: Engine, learned: Learned, text: Bytes, start: int) -> int:
 def _is_shown(engine: Engine, learned: Learned, path: I32, word: Bytes) -> bool:
     if is_word(engine.lexicon, path) or ends_word(learned.words, shown_node(learned.words, path)):
         return True
-    # A word of the model's with a capital, as it opens a sentence, is no new one.
-    text, (first, rest) = learned.letters, character_at(word, 0)
-    lower, holder = cases_of(engine.spelling.characters, first)[1], learned.holder
-    if lower != first:
-        size = write_character(lower, text, 1)
-        text[0], text[size : size + len(word) - rest] = SPACE_BYTE, word[rest:]
-        ids = encode_text(
-            engine.spelling, learned.encoder, text[: size + len(word) - rest], learned.spare
-        )
-        holder = VOUCHED if is_word(engine.lexicon, ids) else holder
-    return hold(engine, learned.words, path, holder)
+    (first, rest), holder = character_at(word, 0), learned.holder
+    lower = cases_of(engine.spelling.characters, first)[1]
+    if lower != first:  # a word of the model's with a capital, as it opens a sentence, is not new
+        size = write_character(lower, learned.letters, 1)
+        is_known = is_word(engine.lexicon, _spelled(engine, learned, 0, size, word[rest:]))
+        holder = VOUCHED if is_known else holder
+    is_shown = hold(engine, learned.words, _spelled(engine, learned, 0, 1, word), holder)
+    return is_shown and hold(engine, learned.words, _spelled(engine, learned, 1, 1, word), VOUCHED)
+
+
+@called
+def _spelled(engine: Engine, learned: Learned, start: int, at: int, rest: Bytes) -> I32:
+    """The ids of letters[start:], which open with a space and have `rest` from `at` on."""
+    text = learned.letters[: at + len(rest)]
+    text[0], text[at:] = SPACE_BYTE, rest
+    return encode_text(engine.spelling, learned.encoder, text[start:], learned.spare)

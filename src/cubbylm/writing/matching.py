@@ -66,7 +66,7 @@ def admit_matching(engine: Engine, step: Step, typed: U8) -> None:
 @inlined
 def keep_word_starts(engine: Engine, writer: Writer, is_after_space: bool) -> None:
     """Of the root's admitted tokens, keep those that may start a word."""
-    window, step, unit_votes = writer.cursor.document.window, writer.search.root, 0
+    window, step, unit_votes, sign = writer.cursor.document.window, writer.search.root, 0, 0
     lexicon, edges = engine.lexicon, 1 << OPENS | 1 << SPACE | (not is_after_space) << GLUES
     for shelf in step.shelves[: step.shelf_count]:
         lanes, kept = step.admitted[shelf], 0
@@ -80,9 +80,11 @@ def keep_word_starts(engine: Engine, writer: Writer, is_after_space: bool) -> No
                 is_known |= learned.words.starts[token] > 0
             is_here = last_position(window, engine.registry.atoms[token]) >= FIRST
             kept |= (edges >> engine.spelling.edges[token] & (is_known | is_here)) << lane
-            unit_votes += step.votes[shelf * SHELF + lane] * (engine.spelling.edges[token] == UNIT)
+            votes, edge = step.votes[shelf * SHELF + lane], engine.spelling.edges[token]
+            unit_votes += votes * (edge == UNIT)
+            sign = token if (edge == BREAKS) & (3 * votes > step.total) else sign
         step.admitted[shelf] = kept
-    writer.search.unit_votes = unit_votes
+    writer.search.unit_votes, writer.search.sign = unit_votes, sign
 
 
 @inlined

@@ -28,7 +28,7 @@ from cubbylm.tokens.characters import (
 )
 from cubbylm.tokens.encoding import SPACE_BYTE
 from cubbylm.tokens.lexicon import child_of
-from cubbylm.tokens.spelling import JOINS, letters_of
+from cubbylm.tokens.spelling import JOINS, SPACE, letters_of
 from cubbylm.writing.matching import (
     admit_matching,
     follow_document,
@@ -96,7 +96,7 @@ def _offer(
     word = spelled[has_space : word_end(characters, spelled, has_space)]
     word = word[: glue_start(engine, writer, word, draft.end - draft.typed)]
     covers = count_characters(draft.text[draft.typed : draft.end])
-    if len(word) < max(node.typed_size - has_space, 1):
+    if len(word) < max(node.typed_size - has_space, 1) or (has_space and writer.search.signed):
         return -1
     if ways & VETTING and is_guess(engine, writer, word, chance):
         return -1
@@ -105,7 +105,10 @@ def _offer(
     size = start + copy_in_style(engine, writer, word, 0, room[start:])
     if is_listed(refused, room[start:size]) or is_blocked(engine, writer, draft.typed, room[:size]):
         return -1
-    return add_offer(offers, size, covers)
+    if signed := writer.search.signed:
+        room[signed : signed + size] = room
+        room[:signed] = draft.text[draft.end - signed :]
+    return add_offer(offers, signed + size, covers)
 
 
 @inlined
@@ -181,6 +184,7 @@ def _expand(
 
     # If no word ends here, the children share all of the chance, as none is made up.
     is_shared = len(path) > 0 and node.typed_from == node.typed_to and not ended.as_word
+    is_shared &= edges[node.token] != SPACE  # a sign or a unit may follow that
     shelf = step.shelves[0]
     if is_shared and step.shelf_count == set_bits(step.admitted[shelf]) == 1:
         only = engine.board.tokens[shelf * SHELF + lowest_bit(step.admitted[shelf])]

@@ -75,6 +75,8 @@ class Search(Struct):
     root_cells: int  # how many cells it has tallied; 0 if the document has moved since
     past: Annotated[I32, FIELDS]  # at the root
     typed: U8  # the loose text in each way that it may have been meant
+    sign: int  # a token such as " $" that is likely at the root, or 0
+    signed: int  # bytes of one that stand at the draft's end for now, and open each offer
     unit_votes: int  # that the root gives to scripts without spaces
     covered: int  # the chance of what was typed, whatever follows it
     node_count: int
