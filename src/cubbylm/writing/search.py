@@ -105,9 +105,9 @@ def _offer(
     size = start + copy_in_style(engine, writer, word, 0, room[start:])
     if is_listed(refused, room[start:size]) or is_blocked(engine, writer, draft.typed, room[:size]):
         return -1
-    if signed := writer.search.signed:
-        room[signed : signed + size] = room
-        room[:signed] = draft.text[draft.end - signed :]
+    signed = writer.search.signed
+    room[signed : signed + size] = room
+    room[:signed] = draft.text[draft.end - signed :]
     return add_offer(offers, signed + size, covers)
 
 
