@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.arrays import F32, I32, U8, Array
+from cubbylm.compiled.arrays import F32, I32, U8
 from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.structs import Struct
 from cubbylm.format import contexts as past
@@ -17,6 +17,7 @@ from cubbylm.step.ranking import FACT_SHIFTS, FACT_WIDTHS, find_features
 from cubbylm.step.state import MOST_CANDIDATES
 from cubbylm.step.tallying import admit, tally
 from cubbylm.training.fitting import move
+from cubbylm.training.held_out import HeldOut
 
 _LEAST_SHARE = 12  # 1024ths. Half of this saves 0.3% of the bits, and slows a step by a tenth
 _RATE, _PRIOR = 0.04, 1.0
@@ -67,8 +68,8 @@ class _Fitted(Struct):
     votes: Annotated[F32, MOST_CANDIDATES]
 
 
-def fit_ranking(engine: Engine, ids: Array, levels: Array, size: int, speaker: int) -> Ranking:
-    """With `size` factors, a power of two. `ids` are held out from the engine's rows."""
+def fit_ranking(folds: list[tuple[Engine, HeldOut]], size: int, speaker: int) -> Ranking:
+    """With `size` factors, a power of two. Each text is held out from its engine's rows."""
     ranking = Ranking(
         least_share=_LEAST_SHARE,
         facts=[sum(map(_mask, filter(None, each.facts.split(", ")))) for each in FEATURES],
@@ -76,9 +77,10 @@ def fit_ranking(engine: Engine, ids: Array, levels: Array, size: int, speaker: i
         cues=np.transpose([(*each.cues, past.NOTHING, past.NOTHING)[:2] for each in FEATURES]),
         factors=np.zeros(size, np.uint8),
     )
-    engine = engine.replaced(ranking=ranking)
     fitted = _Fitted(values=np.ones(size), squares=np.full(size, _PRIOR))
-    _fit(engine, start(engine), ids, levels, fitted, speaker)
+    for engine, held in folds:
+        engine = engine.replaced(ranking=ranking)
+        _fit(engine, start(engine), held.ids, held.levels, fitted, speaker)
     return ranking.replaced(factors=np.clip(np.rint(fitted.values * RANKING_ONE), 1, 255))
 
 

@@ -10,7 +10,7 @@ from cubbylm.tokens.spelling import BOUNDARY, MARKS
 
 SMALLEST_CORPUS = 16_000  # tokens
 _SHARE = 18  # per cent
-MOST_HELD_OUT = 560_000
+_MOST = 560_000
 _PASSAGES = 128  # a document longer than this part of the corpus is cut
 
 
@@ -20,27 +20,30 @@ class HeldOut(NamedTuple):
     mask: Array  # by position in the corpus
 
 
-def hold_out(ids: Array, levels: Array, seed: int, most: int = MOST_HELD_OUT) -> HeldOut:
-    longest = min(len(ids) // _PASSAGES, MOST_HELD_OUT // 16)
-    marks = np.flatnonzero(ids < MARKS)
+def hold_out(ids: Array, levels: Array, seed: int, wanted: int = 0) -> list[HeldOut]:
+    """One share of the text; or as many folds, one after another, as make `wanted` tokens."""
+    longest = min(len(ids) // _PASSAGES, _MOST // 16)
     bounds = np.flatnonzero(ids == BOUNDARY).tolist()
-    passages = [
+    passages = np.array([
         (start + 1, min(start + longest, end) + 1)
         for first, end in itertools.pairwise(bounds)
         for start in range(first, end, longest)
-    ]
-    mask = np.zeros(len(ids), bool)
+    ])  # fmt: skip
+    passages = passages[np.random.default_rng(seed).permutation(len(passages))]
+    share = min(len(ids) * _SHARE // 100, max(_MOST, wanted))
+    shares = share * np.arange(1, min(max(wanted // share, 1), 100 // _SHARE) + 1)
+    ends = np.diff(passages).cumsum().searchsorted(shares) + 1
+    return [_fold(ids, levels, each) for each in np.split(passages, ends)[:-1]]
+
+
+def _fold(ids: Array, levels: Array, passages: Array) -> HeldOut:
+    marks, mask = np.flatnonzero(ids < MARKS), np.zeros(len(ids), bool)
     parts: list[Array] = []  # of positions
-    wanted = min(len(ids) * _SHARE // 100, most)
-    for number in np.random.default_rng(seed).permutation(len(passages)):
-        start, end = passages[number]
-        opening = [] if parts and ids[parts[-1][-1]] == BOUNDARY else [bounds[0]]
+    for start, end in passages.tolist():
+        opening = [] if parts and ids[parts[-1][-1]] == BOUNDARY else [0]
         if ids[start] >= MARKS:
             opening.append(marks[np.searchsorted(marks, start) - 1])
         parts += [np.array(opening, np.int64), np.arange(start, end)]
         mask[start:end] = True
-        wanted -= end - start
-        if wanted <= 0:
-            break
     places = np.concatenate(parts)
     return HeldOut(ids[places].astype(np.int32), levels[places], mask)

@@ -9,7 +9,7 @@ from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.parts import inlined
 from cubbylm.format.contexts import IN_MESSAGE
 from cubbylm.format.kinds import BANK
-from cubbylm.format.schema import Engine, Weights
+from cubbylm.format.schema import Engine
 from cubbylm.pointer.history import History, request_samples
 from cubbylm.step.consulting import FIRST_LEVEL, MODEL, USES, find_history_rows, fitting_uses
 from cubbylm.step.cursor import Cursor, pushed, start
@@ -19,14 +19,14 @@ from cubbylm.step.mixture import model_votes
 from cubbylm.step.proposing import ASSISTANT, GAUGED_EVERY, add_answers, answers_for
 from cubbylm.step.ranking import vote
 from cubbylm.tokens.spelling import BOUNDARY, MARKS
-from cubbylm.training.fitting import FloatWeights, adjust, float_weights, integer_weights
+from cubbylm.training.fitting import FloatWeights, adjust
 
 _RATE = 0.2
 
 
-def fitted_to_answers(engine: Engine, earlier: Array, ids: Array) -> Weights:
+def fit_to_answers(engine: Engine, earlier: Array, ids: Array, floats: FloatWeights) -> None:
     """For a drafter that holds the `earlier` answers, and meets those of the held-out `ids`."""
-    floats, cursor = float_weights(engine.history), start(engine)
+    cursor = start(engine)
     answers = answers_for(engine, 1 << max(len(earlier) + len(ids), 1 << 12).bit_length())
     add_answers(engine, answers, earlier)
     marks = [*np.flatnonzero(ids < MARKS).tolist(), len(ids)]
@@ -37,7 +37,6 @@ def fitted_to_answers(engine: Engine, earlier: Array, ids: Array) -> Weights:
             answer = ids[mark + 1 : end]
             fit_history(engine, cursor, answers.history, answer, floats, _RATE, GAUGED_EVERY)
             add_answers(engine, answers, np.append(answer, BOUNDARY).astype(np.uint16))
-    return integer_weights(floats, engine.history)
 
 
 @inlined

@@ -6,15 +6,16 @@ from cubbylm.board.admission import board_of
 from cubbylm.compiled.arrays import Array
 from cubbylm.errors import in_bytes
 from cubbylm.format.files import Notes
-from cubbylm.format.packing import pack
+from cubbylm.format.packing import LooseRows, pack
+from cubbylm.format.rows import Rows
 from cubbylm.format.schema import Engine
 from cubbylm.step.cursor import start, token_bits
 from cubbylm.training import budget, fitting
 from cubbylm.training.borrowing import answers_in
 from cubbylm.training.counting import Tally, Text
 from cubbylm.training.features import fit_ranking
-from cubbylm.training.held_out import MOST_HELD_OUT, SMALLEST_CORPUS, hold_out
-from cubbylm.training.history_fitting import fitted_to_answers
+from cubbylm.training.held_out import SMALLEST_CORPUS, HeldOut, hold_out
+from cubbylm.training.history_fitting import fit_to_answers
 from cubbylm.training.preparing import Prepared, Progress
 from cubbylm.training.pruning import counted, fitted
 from cubbylm.training.refit import refit
@@ -22,14 +23,15 @@ from cubbylm.training.settings import Settings
 from cubbylm.training.sizes import Sizes
 
 _REPORTED = 30_000  # held-out tokens on which the loss from integer weights is measured
+_ANSWERS_HELD_OUT = 800_000  # tokens; a drafter's ranking goes on gaining up to about this many
 
 
 def learn(prepared: Prepared, settings: Settings, progress: Progress) -> tuple[Engine, Notes]:
-    stream, engine, table, notes, contexts = prepared
+    stream, engine, _, notes, contexts = prepared
     tokens, sizes = len(stream.ids), Sizes.of(settings)
     plan, link_size = budget.plan(in_bytes(settings.memory), tokens), engine.rows.link_size
     factors = sizes.factors(tokens) if tokens >= SMALLEST_CORPUS else 0
-    targets, speaker = int(stream.is_target().sum()), stream.speaker
+    targets = int(stream.is_target().sum())
     most_bytes = min(sizes.rows(engine, targets, factors), plan.model_bytes)
 
     def count(price: float, left_out: Array | None = None) -> Tally:
@@ -42,27 +44,19 @@ def learn(prepared: Prepared, settings: Settings, progress: Progress) -> tuple[E
 
     progress("Counting")
     if factors:
-        held = hold_out(stream.ids, stream.levels, settings.seed, MOST_HELD_OUT * tokens // targets)
-        loose, price = fitted(count(0, held.mask), engine.board, link_size, most_bytes * 9 // 10)
+        wanted = _ANSWERS_HELD_OUT * tokens // targets if len(engine.borrowed.own_ids) else 0
+        held_out = hold_out(stream.ids, stream.levels, settings.seed, wanted)
+        price, looses = 0.0, list[LooseRows]()
+        for held in held_out:
+            loose, least = fitted(
+                count(price, held.mask), engine.board, link_size, most_bytes * 9 // 10
+            )
+            price, looses = max(price, least), [*looses, loose]
         with ThreadPoolExecutor(1) as pool:
             counting = pool.submit(count, price)  # it needs nothing of what is learned meanwhile
-            progress("Fitting weights")
-            engine, notes["held_out"] = _with_weights(
-                engine.replaced(rows=pack(loose, engine.board, link_size)), held.ids, speaker
+            engine, notes["held_out"] = _fit(
+                prepared, held_out, looses, factors, settings, progress
             )
-            if settings.placement == "refit":
-                progress("Refitting the placement")
-                board = board_of(refit(engine, table, held.ids), len(engine.board.seats))
-                engine = engine.replaced(board=board, rows=pack(loose, board, link_size))
-            progress("Fitting the ranking")
-            engine = engine.replaced(
-                ranking=fit_ranking(engine, held.ids, held.levels, factors, speaker)
-            )
-            if len(engine.borrowed.own_ids):
-                progress("Fitting the history")
-                counted_answers = answers_in(stream.ids[stream.is_target() & ~held.mask])
-                earlier = counted_answers[: len(counted_answers) * settings.keep_private]
-                engine = engine.replaced(history=fitted_to_answers(engine, earlier, held.ids))
             tally = counting.result()
     else:
         tally = count(0)
@@ -72,20 +66,61 @@ def learn(prepared: Prepared, settings: Settings, progress: Progress) -> tuple[E
     return engine.replaced(rows=pack(loose, engine.board, link_size)), notes
 
 
-def _with_weights(engine: Engine, ids: Array, speaker: int) -> tuple[Engine, Notes]:
-    """And what their export as integers loses."""
-    scorer, sample, starts = (
-        engine.replaced(mixture=engine.scoring),
-        ids[:_REPORTED],
-        engine.spelling.starts,
+def _fit(
+    prepared: Prepared,
+    held_out: list[HeldOut],
+    looses: list[LooseRows],
+    factors: int,
+    settings: Settings,
+    progress: Progress,
+) -> tuple[Engine, Notes]:
+    """The rows beside each text were counted without it."""
+    stream, engine = prepared.stream, prepared.engine
+
+    def packed() -> list[Rows]:
+        return [pack(loose, engine.board, engine.rows.link_size) for loose in looses]
+
+    def folds() -> list[tuple[Engine, HeldOut]]:
+        return [
+            (engine.replaced(rows=each), held) for each, held in zip(rows, held_out, strict=True)
+        ]
+
+    progress("Fitting weights")
+    rows = packed()
+    engine, losses = _with_weights(folds(), stream.speaker)
+    if settings.placement == "refit":
+        progress("Refitting the placement")
+        table = refit(engine, prepared.table, held_out[0].ids)
+        engine = engine.replaced(board=board_of(table, len(engine.board.seats)))
+        rows = packed()
+    progress("Fitting the ranking")
+    engine = engine.replaced(ranking=fit_ranking(folds(), factors, stream.speaker))
+    if len(engine.borrowed.own_ids):
+        progress("Fitting the history")
+        floats, is_kept = (
+            fitting.float_weights(engine.history),
+            stream.is_target() & settings.keep_private,
+        )
+        for each, held in folds():
+            fit_to_answers(each, answers_in(stream.ids[is_kept & ~held.mask]), held.ids, floats)
+        engine = engine.replaced(history=fitting.integer_weights(floats, engine.history))
+    return engine, losses
+
+
+def _with_weights(folds: list[tuple[Engine, HeldOut]], speaker: int) -> tuple[Engine, Notes]:
+    """The first fold's engine; and what their export as integers loses."""
+    engine, (ids, *_) = folds[0]
+    scoring, floats = map(fitting.float_weights, (engine.scoring.weights, engine.mixture.weights))
+    fitting.fit(
+        engine.replaced(mixture=engine.scoring), ids[: len(ids) // 2], scoring, fitting.RATE
     )
-    scoring, floats = (fitting.float_weights(each.mixture.weights) for each in (scorer, engine))
-    fitting.fit(scorer, ids[: len(ids) // 2], scoring, fitting.RATE)
-    fitting.fit(engine, ids, floats, fitting.RATE, speaker=speaker)
+    for each, held in folds:
+        fitting.fit(each, held.ids, floats, fitting.RATE, speaker=speaker)
     engine = engine.replaced(
         mixture=fitting.exported(floats, engine.mixture),
         scoring=fitting.exported(scoring, engine.scoring),
     )
+    sample, starts = ids[:_REPORTED], engine.spelling.starts
     return engine, {
         "bytes": int((starts[sample + 1] - starts[sample]).sum()),
         "float_bits": round(fitting.fit(engine, sample, floats, 0)),

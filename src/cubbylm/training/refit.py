@@ -144,12 +144,12 @@ def reassign(credit: Array, cells: Array, quota: int) -> Array:
             places[token] += 1
         members[cell, places[token]] = token
 
-    swaps = 1
+    tops, swaps = np.array([row.max() for row in credit]), 1
     while swaps:
         swaps = 0
         for token in range(len(cells)):
             home, best_gain, best_cell, best_place = cells[token], 0, 0, 0
-            for cell in range(len(members)):
+            for cell in range(len(members) * (tops[token] > credit[token, home])):
                 gain = credit[token, cell] - credit[token, home]
                 # Of two tokens that gain by swapping, one gains at least half: it finds the swap.
                 if 2 * gain > best_gain:

@@ -222,8 +222,12 @@ def _add_to_offer(writer: Writer, node: Node, chance: int, unsettled: int) -> No
 def _next_node(writer: Writer, first: int, count: int) -> int:
     """The likeliest that could still beat one of the best `count` offers from `first` on; or -1."""
     best, chance = likeliest(writer.search)
-    for offer in writer.offers.found[first : writer.offers.count]:
+    offers = writer.offers.found[first : writer.offers.count]
+    for offer in offers:
         count -= offer.chance - offer.unsettled >= chance
+        for other in offers[: len(offers) * (offer.unsettled > 0)]:
+            if max(chance, offer.chance - offer.unsettled) <= other.chance < offer.chance:
+                return best  # the two may yet change places
     return best if count > 0 else -1
 
 
