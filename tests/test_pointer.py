@@ -14,13 +14,14 @@ from cubbylm.pointer.window import LONGEST_MATCH
 from cubbylm.step.cursor import pushed, run_step, start
 from cubbylm.tokens.spelling import BOUNDARY, MARKS
 from cubbylm.tokens.traits import CLASSES
+from cubbylm.training.contexts import CONTEXTS
 from cubbylm.training.fitting import default_mixture
 from tests.plain_pointer import Copy, Pointer
 
 
 def with_routes(model, *routes):
     engine, groups = model.engine, len(model.engine.traits.affinity) // CLASSES
-    mixture = default_mixture("mixture", engine.mixture.contexts, route_bits(routes), groups)
+    mixture = default_mixture("mixture", CONTEXTS, route_bits(routes), groups)
     return engine.replaced(mixture=mixture)
 
 
