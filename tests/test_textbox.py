@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browsing import chromium, compose, tab
 
-MODULE = files("cubbylm.serve") / "playground" / "textbox.js"
+MODULE = files("cubbylm.export") / "web" / "textbox.js"
 SITE = "http://localhost/"  # every request to it is answered from FILES
 FILES = {
     "": '<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">'

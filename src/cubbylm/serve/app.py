@@ -81,7 +81,8 @@ def _model_routers(
 def _add_pages(app: FastAPI, has_playground: bool) -> None:
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
-    files = StaticFiles(packages=[("cubbylm.serve", "playground")])
+    # The text box is the one that an exported page has.
+    files = StaticFiles(packages=[("cubbylm.serve", "playground"), ("cubbylm.export", "web")])
     app.mount("/playground", files)
     schema = app.openapi()
 

@@ -77,6 +77,8 @@ export interface Profile {
   /** Remove it from all that was learned, blocked or approved. Returns how many places held it. */
   forget(text: string): number;
   clear(): void;
+  /** What was learned, the oldest first. `…` stands where text was withheld or forgotten. */
+  documents(): (string | Message[])[];
 }
 
 export class CubbyError extends Error {

@@ -216,11 +216,10 @@ class Session {
 
   suggest(draft = "", { k = 3, role } = {}) {
     const heap = this.#heap;
+    whole("k", k, MOST_OFFERS);
     const [session, speaker, at, size] = this[OPEN](draft, role, OFFERS_ROOM + TEXT_ROOM);
     const texts = heap.out + OFFERS_ROOM;
-    const count = heap.c.cubby_suggest(
-      session, speaker, at, size, heap.out, whole("k", k, MOST_OFFERS), texts, TEXT_ROOM,
-    );
+    const count = heap.c.cubby_suggest(session, speaker, at, size, heap.out, k, texts, TEXT_ROOM);
     const offers = [];
     for (let field = 0; field < 4 * checked(count); field += 4) {
       const kept = heap.field(field + 2);
@@ -241,8 +240,8 @@ class Session {
     demand(confidence >= 0 && confidence <= 1, "confidence is 0 to 1");
     const heap = this.#heap;
     const call = this[OPEN](draft, role, OFFERS_ROOM + TEXT_ROOM);
-    const text = heap.out + OFFERS_ROOM;
-    checked(heap.c.cubby_complete(...call, Math.round(1e6 * confidence), heap.out, text, TEXT_ROOM));
+    const [least, text] = [Math.round(1e6 * confidence), heap.out + OFFERS_ROOM];
+    checked(heap.c.cubby_complete(...call, least, heap.out, text, TEXT_ROOM));
     return { text: heap.text(text, heap.field(1)), probability: heap.field(3) / CERTAIN };
   }
 
@@ -288,6 +287,7 @@ class Session {
 }
 
 const RECORD = /[^\x08]*\x08/g;
+const MESSAGE = /([\x01-\x04]) ?([^\x01-\x08]*)/g;
 const PHRASE = /^[\x05\x06]/; // opens the record of one that is blocked or approved
 const SAYS_SOMETHING = /[\p{L}\p{N}\p{So}]/u;
 // Scripts that leave no space between words.
@@ -296,14 +296,16 @@ const UNSPACED = "Han Hira Kana Thai Laoo Khmr Mymr Tale Talu Lana Tavt Ahom"
   .concat("ー");
 const IN_WORD = `(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}]`;
 const BOUNDARY = `(?:(?<!${IN_WORD})|(?!${IN_WORD}))`;
+const recordRoom = (text, messages) => 3 * text.length + 2 * messages + 16;
 const folded = (record) => record.slice(1).toLowerCase().replaceAll("’", "'");
 
-/** In either normal form, with either apostrophe, and with any gap between words. */
+/** In either normal form, with either apostrophe, and with any gap. `documents` shows one as `…`. */
 const pattern = (phrase) =>
   [phrase, phrase.normalize(), phrase.normalize("NFD")]
     .map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
     .join("|")
     .replace(/\s+/g, "\\s+")
+    .replace(/(\\s\+)?…/g, "(?:$&|\x07)")
     .replace(/['’]/g, "['’]");
 
 class Profile {
@@ -336,22 +338,8 @@ class Profile {
   }
 
   learn(document, { role, conversation } = {}) {
-    if (!Array.isArray(document)) return this.#keep(this.#teach("learn", document, roleNumber(role)));
-    const heap = this[HEAP];
-    const texts = document.map((message) => encoder.encode(checkedText(message?.content)));
-    const count = texts.length;
-    const numbers = [...document.map(({ role }) => roleNumber(role ?? "")), ...texts.map((text) => text.length)];
-    whole("a chat's conversation", conversation, 2 ** 30 - 1);
-    const { at } = this[OPEN]();
-    const [joined, size] = [texts.map((text) => decoder.decode(text)).join(""), 8 * count];
-    const room = 3 * joined.length + 2 * count + 16;
-    const text = heap.pass(joined, size + room);
-    const { out } = heap;
-    new Int32Array(heap.bytes.buffer, out).set(numbers);
-    const written = heap.c.cubby_learn_chat(
-      at, conversation, out, out + 4 * count, count, ...text, out + size, room,
-    );
-    return this.#keep(heap.text(out + size, checked(written)));
+    if (Array.isArray(document)) return this.#keep(this.#teachChat(document, conversation));
+    return this.#keep(this.#teach("learn", document, roleNumber(role)));
   }
 
   block(phrase) {
@@ -363,11 +351,14 @@ class Profile {
   }
 
   forget(text) {
-    demand(checkedText(text).trim(), "the text is blank");
+    const phrase = checkedText(text)
+      .replace(/[\0-\x08]/g, " ")
+      .trim();
+    demand(phrase, "the text is blank");
     // Learning shows how the text would stand in a record, with its identifiers withheld.
-    const forms = [text, this.#teach("learn", text, 0).slice(1, -1)].map((form) => form.trim());
+    const asLearned = this.#teach("learn", phrase, 0).slice(1, -1).trim();
     this[HEAP].reclaim(this);
-    const said = forms.filter(Boolean).map(pattern).join("|");
+    const said = [phrase, asLearned].filter(Boolean).map(pattern).join("|");
     const mention = RegExp(` ?${BOUNDARY}(?:${said})${BOUNDARY}`, "giu");
     let places = 0;
     this.#records = this.#records.replace(/(\d*)([^\x08]*)\x08/g, (record, conversation, body) => {
@@ -380,6 +371,16 @@ class Profile {
 
   clear() {
     this.records = "";
+  }
+
+  documents() {
+    const records = this.#records.replaceAll("\x07", " …").match(RECORD) ?? [];
+    return records.flatMap((record) => {
+      const chat = Array.from(record.matchAll(MESSAGE), ([, mark, content]) => {
+        return { role: ROLES[mark.charCodeAt(0) - 1], content };
+      });
+      return /^\d/.test(record) ? [chat] : chat.map(({ content }) => content);
+    });
   }
 
   [OPEN]() {
@@ -403,9 +404,27 @@ class Profile {
   /** Gives the record that the call wrote. */
   #teach(call, text, ...role) {
     const heap = this[HEAP];
-    const [{ at }, room] = [this[OPEN](), 3 * checkedText(text).length + 18];
+    const [{ at }, room] = [this[OPEN](), recordRoom(checkedText(text), 1)];
     const size = heap.c[`cubby_${call}`](at, ...role, ...heap.pass(text, room), heap.out, room);
     return heap.text(heap.out, checked(size));
+  }
+
+  /** At `out` stand the roles, then the sizes, then the record. */
+  #teachChat(messages, conversation) {
+    const [heap, count] = [this[HEAP], messages.length];
+    const texts = messages.map((message) => encoder.encode(checkedText(message?.content)));
+    const roles = messages.map(({ role = null }) => roleNumber(role));
+    const joined = texts.map((text) => decoder.decode(text)).join("");
+    const chat = [this[OPEN]().at, whole("a chat's conversation", conversation, 2 ** 30 - 1)];
+    const room = recordRoom(joined, count);
+    const text = heap.pass(joined, 8 * count + room);
+    const [sizes, record] = [heap.out + 4 * count, heap.out + 8 * count];
+    new Int32Array(heap.bytes.buffer, heap.out).set([
+      ...roles,
+      ...texts.map((each) => each.length),
+    ]);
+    const size = heap.c.cubby_learn_chat(...chat, heap.out, sizes, count, ...text, record, room);
+    return heap.text(record, checked(size));
   }
 
   /** Past its size, the oldest tenth goes at once, as the rest must be read again. Phrases stay. */
