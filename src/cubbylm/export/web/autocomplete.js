@@ -16,7 +16,8 @@ export let isStored = true;
 
 let stored = ""; // the records as the storage last had them
 const boxes = new Map();
-// For each field, the message being written: the lines it began with, and its record once learned.
+// For each field, the message being written: its `text` after the last edit, the lines that were
+// `given` by the page, and its `record` once it is learned.
 const messages = new WeakMap();
 
 /** Changes the profile and stores it: `teach((profile) => profile.block("word"))`. */
@@ -47,6 +48,13 @@ export function written(area) {
     if (at >= 0) profile.records = records.slice(0, at) + records.slice(at + message.record.length);
     return profile.learn(lines.join("\n"), { role: area.dataset.role });
   });
+}
+
+/** A new message begins when the field is empty, or when the page has set its text. */
+function follow(area) {
+  const text = area.value;
+  if (text && text === messages.get(area)?.text) return;
+  messages.set(area, { text, given: new Set(text.split("\n").filter(Boolean)) });
 }
 
 function store(records) {
@@ -100,21 +108,23 @@ function attachAll() {
   for (const area of document.querySelectorAll(FIELDS)) {
     if (boxes.has(area)) continue;
     const source = (before) => offer(area, before);
-    boxes.set(area, attach(area, source));
+    boxes.set(area, attach(area, source, { onchange: () => follow(area) }));
   }
 }
 
 // Capturing comes before the page's own listeners, which may empty the field.
-const on = (type, listener) => addEventListener(type, ({ target }) => listener(target), true);
+const on = (type, listener) => addEventListener(type, (it) => listener(it.target, it), true);
 const writtenIn = (form) => [...boxes.keys()].filter((area) => area.form === form).forEach(written);
 
 on("beforeinput", (area) => {
   if (!boxes.has(area)) return;
-  const isReplaced = area.selectionEnd - area.selectionStart === area.value.length;
-  if (isReplaced) messages.set(area, { given: new Set() });
-  else if (!messages.has(area)) messages.set(area, { given: new Set(area.value.split("\n")) });
+  if (area.selectionEnd - area.selectionStart === area.value.length) messages.delete(area);
+  follow(area);
 });
-on("input", (area) => messages.has(area) && (messages.get(area).isEdited = true));
+on("input", (area, { isTrusted }) => {
+  if (!boxes.has(area) || !isTrusted) return;
+  Object.assign(messages.get(area), { text: area.value, isEdited: true });
+});
 on("submit", writtenIn);
 on("focusout", (area) => boxes.has(area) && !area.form && written(area));
 on("pagehide", () => writtenIn(null));
