@@ -8,7 +8,6 @@ import re
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -210,13 +209,12 @@ def main(corpora: list[Path]) -> None:
         script = script_of(model, read(corpus, "dev"), DRAFTS)
         for name, side in SIDES.items():
             with tempfile.TemporaryDirectory() as folder:
-                replay, began = side(model, Path(folder)), time.perf_counter()
-                found = differences(script, replay)
-                seconds, differing = time.perf_counter() - began, differing + found
+                found = differences(script, side(model, Path(folder)))
+                differing += found
                 [built] = [*Path(folder).glob("*.so"), *Path(folder).glob("*.wasm")]
                 counts = script.drafts, len(script.calls), len(found), built.stat().st_size
-                rows[f"{corpus.name}: {name}"] = [*map("{:,}".format, counts), f"{seconds:.1f}"]
-    print_table(["", "Drafts", "Calls", "Differ", "Library, bytes", "Seconds"], rows)
+                rows[f"{corpus.name}: {name}"] = list(map("{:,}".format, counts))
+    print_table(["", "Drafts", "Calls", "Differ", "Library, bytes"], rows)
     if differing:
         sys.exit("\n".join(differing[0]))
 
