@@ -17,10 +17,10 @@ import cubbylm
 from benchmarks.common import PROJECT, arguments, print_table, read, run
 from cubbylm.corpus.documents import ROLES, Parsed
 from cubbylm.export.building import export
+from cubbylm.step.chances import CERTAIN
 from cubbylm.step.inspecting import all_votes
 from cubbylm.tokens.characters import NO_CHARACTER
 from cubbylm.tokens.vocabulary import Vocabulary
-from cubbylm.writing.state import CERTAIN
 from cubbylm.writing.typist import Typist
 from tests.browsing import chromium
 from tests.scripts import PHRASES, mixed_text
