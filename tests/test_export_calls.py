@@ -58,6 +58,15 @@ def test_each_kind_of_bad_file_has_its_status(c, model_path):
         assert {status(c.model_open, block(c.model_size()), file) for file in each} == {wanted}
 
 
+def test_a_model_for_an_llm_is_refused(c, cli, model_path, tmp_path):
+    path, (tensors, metadata) = tmp_path / "drafter.cubby", fuzzing.contents(model_path)
+    tensors["borrowed.own_ids"] = np.array([99], np.uint16)
+    tensors["borrowed.llm_ids"] = np.zeros_like(tensors["board.seats"])
+    path.write_bytes(fuzzing.signed(tensors, metadata))
+    assert status(c.model_open, block(c.model_size()), path.read_bytes()) == "NOT_FOR_TEXT"
+    assert "LLM" in cli("export", path, "-o", tmp_path / "folder").refusal()
+
+
 def test_a_damaged_header_is_refused(c, model_path):
     whole, dice = model_path.read_bytes(), random.Random(0)
     for _ in range(1500):

@@ -14,7 +14,6 @@ from cubbylm.errors import CubbyError
 from cubbylm.export import models, profiles, sessions
 from cubbylm.export.calls import BAD_ARGUMENT
 from cubbylm.export.secrets import LINKS, LOOSE, MINE, SURE
-from cubbylm.format.schema import tensors_of
 from cubbylm.model import Model
 
 INTERFACE = Interface(
@@ -38,8 +37,7 @@ _HERE = Path(__file__).parent
 
 def export(model: Model, folder: Path, target: str, cpu: str = "") -> list[Path]:
     """Returns the files that it wrote. Others in the folder stay."""
-    tensors = tensors_of(model.engine)
-    if any(tensors[name].size for name in tensors if name.startswith(models.BORROWED)):
+    if len(model.engine.borrowed.own_ids):
         raise CubbyError("this model drafts for an LLM; to export one, train it with no tokenizer")
     if target == "web" and cpu:
         raise CubbyError("the web has no processor to choose")

@@ -22,8 +22,6 @@ from cubbylm.format.files import OPENING, UNSIGNED
 from cubbylm.format.schema import SCHEMA, VERSION, Engine
 from cubbylm.writing.scanning import common_start, find_last
 
-BORROWED = "borrowed."
-"""Tensors so named are empty, unless the model was trained in an LLM's tokenizer."""
 _OPENING = OPENING.decode()
 _ENTRIES = "".join(
     f'\n"{name}":{{"dtype":"{kind[0].upper()}{8 * int(kind[1:])}","shape":['
@@ -34,7 +32,6 @@ _ITEM_SIZES = tuple(int(kind[1:]) for kind in SCHEMA.values())
 _ARE_NUMBERS = tuple(
     int(isinstance(functools.reduce(getattr, name.split("."), Engine()), int)) for name in SCHEMA
 )
-_ARE_BORROWED = tuple(int(name.startswith(BORROWED)) for name in SCHEMA)
 _MODEL_SIZE = HEAD_ROOM + Engine.byte_size
 _POLYNOMIAL, _ALL_BITS, _SLICES = 0xEDB88320, 0xFFFFFFFF, 8
 _ZERO = ord("0")
@@ -85,6 +82,8 @@ def model_open(memory: U8, file: Bytes) -> int:
     model.checksum = _checksum(file, 8 + header_size)
     if model.checksum < 0 or not _is_sound(_engine_at(body_of(model))):
         return calls.DAMAGED
+    if _is_for_an_llm(_engine_at(body_of(model))):
+        return calls.NOT_FOR_TEXT
     calls.seal(model, MODEL, model)
     return calls.OK
 
@@ -97,6 +96,12 @@ def model_tokens(model: Block) -> int:
 def engine_of(block: Block) -> Engine:
     """For an open block of any kind."""
     return _engine_at(body_of(block_at(block.model)))
+
+
+@called
+def _is_for_an_llm(engine: Engine) -> bool:
+    """Not inlined, or LLVM might read the field before it has been set."""
+    return len(engine.borrowed.own_ids) > 0
 
 
 @inlined
@@ -132,8 +137,6 @@ def _find_tensors(engine: int, header: Bytes, body: Bytes) -> int:
             return calls.DAMAGED
         if end > len(body):
             return calls.CUT_OFF
-        if _ARE_BORROWED[tensor] and count:
-            return calls.NOT_FOR_TEXT
         if not _ARE_NUMBERS[tensor]:
             _array_at(engine + _OFFSETS[tensor]).items = body[start : start + count]
         elif count == 1:
