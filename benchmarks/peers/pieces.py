@@ -20,11 +20,14 @@ Scorer = Callable[[str], object]
 def scorers(corpus: Path, vocabulary: int) -> Iterator[tuple[str, Scorer]]:
     """Each kind of pieces with each way to load KenLM, since any may be the fastest."""
     for kind in KINDS:
-        inputs = [corpus / "train.jsonl.gz", vocabulary, sentencepiece.__version__, ngram.VERSION]
-        fill = partial(_train, corpus, vocabulary, kind)
-        folder = cached_folder(f"{kind}-{corpus.name}", inputs, fill)
         for loading in LOADINGS:
-            yield kind, _scorer(folder, loading)
+            yield kind, _scorer(trained_folder(corpus, vocabulary, kind), loading)
+
+
+def trained_folder(corpus: Path, vocabulary: int, kind: str) -> Path:
+    """It holds pieces.model and model.probing."""
+    inputs = [corpus / "train.jsonl.gz", vocabulary, sentencepiece.__version__, ngram.VERSION]
+    return cached_folder(f"{kind}-{corpus.name}", inputs, partial(_train, corpus, vocabulary, kind))
 
 
 def _train(corpus: Path, vocabulary: int, kind: str, folder: Path) -> None:

@@ -5,6 +5,7 @@ import itertools
 import os
 import threading
 from collections.abc import Iterable
+from math import log2
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +19,18 @@ from cubbylm.format.files import Notes, read_model, write_model
 from cubbylm.format.schema import VERSION, Engine, tensors_of
 from cubbylm.profile import Profile
 from cubbylm.recall.memory import Memory
-from cubbylm.results import Score, Suggestion
+from cubbylm.results import Score, Scores, Suggestion
 from cubbylm.session import Session
 from cubbylm.step.cursor import Cursor, start, token_bits
 from cubbylm.step.inspecting import cells_to_open, predictions
-from cubbylm.step.scoring import Scorer
+from cubbylm.step.scoring import Scorer, score_text
+from cubbylm.tokens.batches import marked_batch
 from cubbylm.tokens.borrowed import BorrowedVocabulary
 from cubbylm.tokens.vocabulary import BOUNDARY_BYTE, Vocabulary
 from cubbylm.writing.typist import Typist
 
 _BATCH = 1 << 20  # bytes of a stream that are scored at a time
+_new_tuple = tuple.__new__  # a named tuple's own is written in Python
 
 
 def load(path: str | os.PathLike[str]) -> "Model":
@@ -63,10 +66,8 @@ class Model:
         )
         self.vocabulary = self.borrowed or Vocabulary(engine.spelling)
         self._own = _PerThread()
-        self._opening = (
-            self.vocabulary.mark_bytes["user"],
-            self.vocabulary.mark_bytes["user"] + b" ",
-        )
+        mark = self.vocabulary.mark_bytes["user"]
+        self._opening = mark + b" ", mark  # of prose, and of none
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.engine, self.notes)
@@ -120,20 +121,42 @@ class Model:
 
         Repetition earns nothing, unless `copy` brings in the pointer, as `bits` does.
         """
-        if type(document) is str and role is None:  # a corpus has millions of short ones
-            encoded = checked_text(document).encode()
-            text, size = (
-                b"".join((self._opening[bool(encoded)], encoded, BOUNDARY_BYTE)),
-                len(encoded) + 1,
+        if type(document) is str and role is None and not copy and self.borrowed is None:
+            # A corpus has millions of short ones, and each call made here would cost 3%.
+            text = (document if document.isascii() else checked_text(document)).encode()
+            tokens, votes, totals, halvings = score_text(
+                self.engine,
+                (self._own.scorer or self._scorer()).scoring,
+                self._opening[not text] + text + BOUNDARY_BYTE,
             )
-        else:
-            parsed = parse(document, role)
-            text, size = self.vocabulary.marked(parsed.messages) + BOUNDARY_BYTE, parsed.size
-        if copy or self.borrowed is not None:
-            bits = self._id_bits(start(self.engine) if copy else self._scorer(), text)
-            return Score.of(bits.sum(), size, len(bits))
-        total, tokens = (self._own.scorer or self._scorer()).text_bits(text)
-        return tuple.__new__(Score, (total, size, tokens, total / (size or 1)))
+            bits, size = halvings + log2(totals / votes), len(text) + 1
+            return _new_tuple(Score, (bits, size, tokens, bits / size))
+        parsed = parse(document, role)
+        if not copy and self.borrowed is None:
+            bits, tokens = self._scorer().text_bits(self._marked(parsed))
+            return Score.of(bits, parsed.size, tokens)
+        if not copy:
+            return self.score_many([parsed])[0]
+        each = self._id_bits(start(self.engine), self._marked(parsed))
+        return Score.of(each.sum(), parsed.size, len(each))
+
+    def score_many(self, documents: Iterable[Document | Parsed]) -> list[Score]:
+        """The `score` of each, in one pass that other threads need not wait for.
+
+        An Arrow column of strings is read where it lies, with no Python string made.
+        """
+        scores = self.score_batch(documents)
+        columns = (each.tolist() for each in (*scores[:3], scores.bits_per_byte))
+        return list(map(Score._make, zip(*columns, strict=True)))
+
+    def score_batch(self, documents: Iterable[Document | Parsed]) -> Scores:
+        """As `score_many`, in arrays."""
+        text, sizes = marked_batch(self.vocabulary, documents)
+        ids = self.vocabulary.encode_marked(text, self.engine.spelling.apostrophe)
+        bits, tokens = self._scorer().document_bits(ids)
+        if self.borrowed is not None:
+            bits += np.add.reduceat(self.borrowed.sharing_bits(ids), tokens.cumsum() - tokens)
+        return Scores(bits, sizes, tokens, ids)
 
     def score_lines(self, lines: Iterable[str], *, copy: bool = False) -> Score:
         """The score of `"".join(lines)`, in fixed memory. Cut the text only at line breaks."""
@@ -205,6 +228,9 @@ class Model:
     def _check_own_vocabulary(self) -> None:
         if self.borrowed is not None:
             raise CubbyError("a model trained with --tokenizer only drafts and scores whole texts")
+
+    def _marked(self, document: Parsed) -> bytes:
+        return self.vocabulary.marked(document.messages) + BOUNDARY_BYTE
 
     def _id_bits(self, reader: Cursor | Scorer, marked: bytes) -> Array:
         ids = self.vocabulary.encode_marked(marked)

@@ -47,6 +47,28 @@ class Score(NamedTuple):
     def of(cls, bits: float, size: int, tokens: int) -> "Score":
         return cls(float(bits), size, tokens, float(bits) / max(size, 1))
 
+    @property
+    def perplexity(self) -> float:
+        """For each token. Unlike bits per byte, it compares only models with one vocabulary."""
+        return 2 ** (self.bits / max(self.tokens, 1))
+
+
+class Scores(NamedTuple):
+    """Of a batch: the first three are by document."""
+
+    bits: Array
+    bytes: Array
+    tokens: Array
+    ids: Array  # of them all, each closed by the boundary mark
+
+    @property
+    def bits_per_byte(self) -> Array:
+        return self.bits / self.bytes.clip(1)
+
+    @property
+    def perplexity(self) -> Array:
+        return 2 ** (self.bits / self.tokens)
+
 
 class Admitted(NamedTuple):
     """What a step may rank."""

@@ -1,33 +1,34 @@
-"""Open a file, gzipped or not, as lines of text."""
+"""Open a file, compressed or not, as lines of text."""
 
 import codecs
 import contextlib
-import gzip
 import io
 import sys
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
 import chardet
 
+from cubbylm.corpus.compression import decompressed
 from cubbylm.errors import CubbyError, NotTextError
 
 STANDARD_INPUT = Path("-")
+PARQUET = b"PAR1\x15"  # its magic number, and the first field of a page or a footer
 LONGEST_LINE = 64_000_000  # characters
 _HEAD = 1 << 24  # bytes from which the encoding is told
 _OPENING = 1 << 16  # characters from which the format is told
 
 # Bytes that do not decode become this, which no text holds, so that their line can be named.
 _UNDECODED = "\udfff"
-codecs.register_error("cubbylm.mark", lambda error: (_UNDECODED, error.end))
+MARKING = "cubbylm.mark"
+codecs.register_error(MARKING, lambda error: (_UNDECODED, error.end))
 
 
 class _Replay(io.RawIOBase):
     """A stream whose first bytes have already been read. A pipe cannot seek back to them."""
 
-    def __init__(self, head: bytes, rest: IO[bytes] | gzip.GzipFile) -> None:
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
         self._head, self._rest = io.BytesIO(head), rest
 
     def readable(self) -> bool:
@@ -42,11 +43,16 @@ class _Replay(io.RawIOBase):
 class TextFile:
     """A file that can be read once. `opening` is how its text starts, after any white space."""
 
-    def __init__(self, name: str, stream: IO[bytes] | gzip.GzipFile, encoding: str | None) -> None:
+    def __init__(
+        self, name: str, stream: IO[bytes], encoding: str | None, tell: Callable[[], int]
+    ) -> None:
+        self.tell = tell  # how many of its bytes have been read, as they lie on the disk
         head = stream.read(_HEAD)
         if head.startswith(b"PK\3\4"):
             raise NotTextError(f"{name} is not text but a zip archive; unpack or export it")
-        self.name, self._bytes = name, io.BufferedReader(_Replay(head, stream))
+        if head.startswith(PARQUET):
+            raise NotTextError(f"{name} is Parquet, which is read only as a plain file of records")
+        self.name, self.stream = name, io.BufferedReader(_Replay(head, stream))
         self.encoding = _known(encoding) if encoding else encoding_of(head) or ""
         text = head.decode(self.encoding or "ascii", "replace")
         opening = text.removeprefix("\ufeff").lstrip()[:_OPENING]
@@ -68,20 +74,17 @@ class TextFile:
         return (line.encode("latin-1").removeprefix(codecs.BOM_UTF8) for line in lines)
 
     def _lines(self, encoding: str) -> Iterator[str]:
-        text, number = io.TextIOWrapper(self._bytes, encoding, "cubbylm.mark"), 0
-        with _whole_gzip(self.name):
-            while line := text.readline(LONGEST_LINE + 1):
-                number += 1
-                if len(line) > LONGEST_LINE:
-                    raise CubbyError(
-                        f"{self.name}, line {number}: over {LONGEST_LINE:,} characters"
-                    )
-                if _UNDECODED in line:
-                    raise CubbyError(
-                        f"{self.name}, line {number}: character {line.index(_UNDECODED) + 1} is not"
-                        f" in {encoding}; mend it, or name the file's encoding with --encoding"
-                    )
-                yield line.removeprefix("\ufeff")  # joined files keep a mark at each seam
+        text, number = io.TextIOWrapper(self.stream, encoding, MARKING), 0
+        while line := text.readline(LONGEST_LINE + 1):
+            number += 1
+            if len(line) > LONGEST_LINE:
+                raise CubbyError(f"{self.name}, line {number}: over {LONGEST_LINE:,} characters")
+            if _UNDECODED in line:
+                raise CubbyError(
+                    f"{self.name}, line {number}: character {line.index(_UNDECODED) + 1} is not"
+                    f" in {encoding}; mend it, or name the file's encoding with --encoding"
+                )
+            yield line.removeprefix("\ufeff")  # joined files keep a mark at each seam
 
 
 @contextlib.contextmanager
@@ -89,21 +92,9 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextFile]:
     is_piped = path == STANDARD_INPUT
     name = "standard input" if is_piped else str(path)
     with contextlib.nullcontext(sys.stdin.buffer) if is_piped else path.open("rb") as file:
-        magic = file.read(2)
-        raw = io.BufferedReader(_Replay(magic, file))
-        with _whole_gzip(name):
-            text = TextFile(
-                name, gzip.GzipFile(fileobj=raw) if magic == b"\x1f\x8b" else raw, encoding
-            )
-        yield text
-
-
-@contextlib.contextmanager
-def _whole_gzip(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise CubbyError(f"{name} is a damaged or cut-off gzip file") from None
+        magic = file.read(4)
+        stream = decompressed(name, magic, io.BufferedReader(_Replay(magic, file)))
+        yield TextFile(name, stream, encoding, file.tell)
 
 
 def encoding_of(data: bytes) -> str | None:

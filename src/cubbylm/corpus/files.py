@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, cast
 
+from cubbylm.corpus import parquet
+from cubbylm.corpus.compression import format_suffix
 from cubbylm.corpus.decoding import TextFile, joined, open_text
 from cubbylm.corpus.documents import Document, Parsed, parse
 from cubbylm.corpus.exports import mail, whatsapp
@@ -23,9 +25,9 @@ from cubbylm.errors import CubbyError, NotTextError
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Document | Parsed | os.PathLike[str]]
 
 LONGEST_DOCUMENT = 256_000_000  # characters of one plain file that is read whole
-_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
-_SHEET_SUFFIXES = {".csv", ".tsv"}
-_DATA_SUFFIXES = (*_JSON_SUFFIXES, *_SHEET_SUFFIXES, ".eml", ".mbox")
+JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+SHEET_SUFFIXES = {".csv", ".tsv"}
+_DATA_SUFFIXES = (*JSON_SUFFIXES, *SHEET_SUFFIXES, ".eml", ".mbox", ".parquet")
 # ChatGPT's and Telegram's chats as web pages, which must not be learned as prose.
 _CHAT_PAGE = re.compile(r"(?s)<.{0,1000}<title>(?:ChatGPT Data Export|Exported Data)</title>")
 _WRAPPED_JSON = re.compile(r'(?:(?:```|//).*\n\s*+)++(?:\[\s*)*\{\s*"')
@@ -71,7 +73,7 @@ class Files:
 
     def _folder(self, folder: Path, archive: Archive) -> Iterator[Parsed | Prose]:
         has_text, first_reason = False, ""
-        for path in self._files_under(folder):
+        for path in files_under(folder, self.skipped):
             try:
                 yield from self._file(path, archive)
                 has_text = True
@@ -81,22 +83,14 @@ class Files:
         if not has_text:
             raise NotTextError(f"{folder} holds no text files{first_reason}")
 
-    def _files_under(self, folder: Path) -> Iterator[Path]:
-        for path in sorted(folder.iterdir()):
-            if path.name.startswith("."):
-                self.skipped.append(Skipped(path, f"{path} is hidden", is_hidden=True))
-            elif path.is_file():
-                yield path
-            elif path.is_dir() and not path.is_symlink():
-                yield from self._files_under(path)
-            else:
-                self.skipped.append(Skipped(path, f"{path} is not a file, or a link to one"))
-
     def _file(self, path: Path, archive: Archive) -> Iterator[Parsed | Prose]:
-        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        if parquet.is_parquet(path):
+            yield from self._records(path, parquet.values(path, self.columns), archive)
+            return
+        suffix = format_suffix(path)
         with open_text(path, self.encoding) as file:
             if is_json(file.opening):
-                yield from self._json(path, file, archive)
+                yield from self._records(path, json_values(file), archive)
             elif mail.is_mail(file.opening):
                 archive.add_mail(mail.read_mail(file, self.encoding))
             elif whatsapp.is_export(file.opening):
@@ -105,10 +99,10 @@ class Files:
                 raise NotTextError(f"{file.name} is a web page of chats; use their JSON export")
             elif _WRAPPED_JSON.match(file.opening):
                 raise NotTextError(f"{file.name} is JSON below a comment or a fence; remove that")
-            elif suffix in _SHEET_SUFFIXES or has_header(file.opening, self.columns):
+            elif suffix in SHEET_SUFFIXES or has_header(file.opening, self.columns):
                 yield from read_sheet(file, self.columns, suffix == ".tsv")
-            elif suffix in _JSON_SUFFIXES:
-                yield from self._json(path, file, archive)
+            elif suffix in JSON_SUFFIXES:
+                yield from self._records(path, json_values(file), archive)
             elif self.columns.named and path in self.paths or self._is_table(file):
                 yield from read_sheet(file, self.columns, is_tsv=False)
             elif self.lines:
@@ -119,10 +113,24 @@ class Files:
     def _is_table(self, file: TextFile) -> bool:
         return not self.lines and is_table(file.opening)
 
-    def _json(self, path: Path, file: TextFile, archive: Archive) -> Iterator[Parsed]:
+    def _records(
+        self, path: Path, values: Iterable[tuple[str, object]], archive: Archive
+    ) -> Iterator[Parsed]:
         # Among several files, the columns that were named may be meant for a sheet.
         columns = self.columns._replace(strict=self.paths == [path])
-        return Records(columns, archive, path.resolve().parent).read(json_values(file))
+        return Records(columns, archive, path.resolve().parent).read(values)
+
+
+def files_under(folder: Path, skipped: list[Skipped]) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            skipped.append(Skipped(path, f"{path} is hidden", is_hidden=True))
+        elif path.is_file():
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from files_under(path, skipped)
+        else:
+            skipped.append(Skipped(path, f"{path} is not a file, or a link to one"))
 
 
 def documents_in(
@@ -163,7 +171,7 @@ def _not_a_name(item: object) -> object:
 
 
 def _names_data(text: str) -> bool:
-    is_named = text.removesuffix(".gz").endswith(_DATA_SUFFIXES)
+    is_named = text.removesuffix(".gz").removesuffix(".zst").endswith(_DATA_SUFFIXES)
     return is_named and os.path.isfile(text)  # noqa: PTH113  (`Path` raises on a long text)
 
 

@@ -22,13 +22,18 @@ def is_json(opening: str) -> bool:
     return bool(_OPENS_JSON.match(opening))
 
 
-def json_values(file: TextFile) -> Iterator[tuple[str, Any]]:
-    """Each value with its place. It is JSON Lines, unless the first line leaves a value open."""
-    first, newline, _ = file.opening.partition("\n")
+def is_one_value(opening: str) -> bool:
+    """It is JSON Lines, unless the first line leaves a value open."""
+    first, newline, _ = opening.partition("\n")
     first = first.rstrip()
     is_open = first.endswith(("[", "{", ",")) or (first[:1], first[-1:]) == ("[", "}")
-    is_broken_record = first[:1] == "{" and first[-1] == "," and _SECOND_RECORD.match(file.opening)
-    if newline and first[0] in "[{" and is_open and not is_broken_record:
+    is_broken_record = first[:1] == "{" and first[-1] == "," and _SECOND_RECORD.match(opening)
+    return bool(newline) and first[0] in "[{" and is_open and not is_broken_record
+
+
+def json_values(file: TextFile) -> Iterator[tuple[str, Any]]:
+    """Each value with its place."""
+    if is_one_value(file.opening):
         text = joined(file.lines(), LONGEST_LINE, file.name, "write it as JSON Lines")
         yield file.name, json_value(text, file.name)
         return

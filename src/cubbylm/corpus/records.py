@@ -15,6 +15,7 @@ from cubbylm.corpus.documents import (
 )
 from cubbylm.corpus.exports import chatgpt, slack, telegram
 from cubbylm.corpus.exports.archive import Archive
+from cubbylm.corpus.logs import logged_messages
 from cubbylm.corpus.rows import (
     Columns,
     Groups,
@@ -89,9 +90,32 @@ class Records:
                 raise type(error)(f"item {number}: {error}") from None
 
 
+def document_of(value: Any, columns: Columns, place: str) -> Parsed | str:
+    """What one record holds, whatever its neighbours do. A row is its text, as prose."""
+    key = prose_key(value, columns) if isinstance(value, dict) else None
+    if key and isinstance(value[key], str):
+        return value[key]
+    archive = Archive()
+    documents = [*Records(columns, archive).read([(place, value)]), *archive.chats()]
+    if len(documents) > 1:
+        raise CubbyError(f"{place}: {len(documents):,} documents in one record; write one a line")
+    return documents[0] if documents else ""
+
+
+def prose_key(record: dict[str, Any], columns: Columns) -> str | None:
+    """Where a row has its text. A chat has none."""
+    return _layout(record, columns).text if _messages_of(record, columns) is None else None
+
+
 def _messages_of(record: dict[str, Any], columns: Columns) -> list[Any] | None:
-    if columns.text and isinstance(record.get(columns.text), str):
-        return None
+    if columns.text:
+        named = record.get(layout_of(_keys(record), columns).text or "")
+        if isinstance(named, str):
+            return None
+        if isinstance(named, list) and _chat_layout(named, _USUAL_NAMES):
+            return named
+    if (logged := logged_messages(record)) is not None:
+        return logged
     for key in _CHAT_KEYS:
         if isinstance(record.get(key), list):
             return record[key]

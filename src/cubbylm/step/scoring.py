@@ -22,6 +22,7 @@ from cubbylm.step.document import advance
 from cubbylm.step.state import Found
 from cubbylm.step.weights import find_cues, weigh_rows
 from cubbylm.tokens.encoding import MOST_PIECE_IDS, Encoder, next_ids
+from cubbylm.tokens.spelling import BOUNDARY
 
 _BLOCK = 32
 _MANTISSA_BITS = 27  # a step's total is below 2**36
@@ -45,17 +46,25 @@ class Scorer:
     """Each call goes on from the last, so a document should end with its boundary mark."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._scoring = engine, Scoring()
+        self._engine, self.scoring = engine, Scoring()
 
     def text_bits(self, text: bytes) -> tuple[float, int]:
         """The surprise of marked text, with either apostrophe read alike; and its tokens."""
-        count, votes, totals, halvings = score_text(self._engine, self._scoring, text)
+        count, votes, totals, halvings = score_text(self._engine, self.scoring, text)
         return halvings + math.log2(totals / votes), count
+
+    def document_bits(self, ids: Array) -> tuple[Array, Array]:
+        """The same of each document. The boundary mark closes each."""
+        figures = np.empty((np.count_nonzero(ids == BOUNDARY), 4), np.int64)
+        _score_documents(self._engine, self.scoring, ids, figures.ravel())
+        counts, votes, totals, halvings = figures.T
+        logs = map(math.log2, (totals / votes).tolist())  # NumPy's may differ in the last place
+        return halvings + np.fromiter(logs, float), counts
 
     def id_bits(self, ids: Array) -> Array:
         """The surprise of each."""
         votes, totals = np.empty((2, len(ids)), np.int64)
-        _score_ids(self._engine, self._scoring, ids, votes, totals)
+        _score_ids(self._engine, self.scoring, ids, votes, totals)
         return np.log2(totals / votes)
 
 
@@ -116,6 +125,14 @@ def _times(mantissa: int, factor: int) -> tuple[int, int]:
     return mantissa * factor + (1 << dropped >> 1) >> dropped, dropped
 
 
+@inlined
+def _with_token(votes: int, totals: int, halvings: int, token: _Scored) -> tuple[int, int, int]:
+    """The probability votes / totals / 2**halvings, times the token's."""
+    votes, gained = _times(votes, token.votes)
+    totals, lost = _times(totals, token.total)
+    return votes, totals, halvings + lost - gained
+
+
 @kernel
 def score_text(engine: Engine, scoring: Scoring, text: Bytes) -> tuple[int, int, int, int]:
     """Go on through marked text. Returns its tokens, and its probability as a / b / 2**c."""
@@ -128,12 +145,24 @@ def score_text(engine: Engine, scoring: Scoring, text: Bytes) -> tuple[int, int,
                 waiting[count], count = token, count + 1
         block = _score_block(engine, scoring, waiting[: min(count, _BLOCK)])
         for each in block:
-            votes, gained = _times(votes, each.votes)
-            totals, lost = _times(totals, each.total)
-            halvings += lost - gained
+            votes, totals, halvings = _with_token(votes, totals, halvings, each)
         count, scored = count - len(block), scored + len(block)
         waiting[:count] = waiting[len(block) :]
     return scored, votes, totals, halvings
+
+
+@kernel
+def _score_documents(engine: Engine, scoring: Scoring, ids: I32, figures: I64) -> None:
+    """Write what `score_text` returns, for each. Blocks run across documents, so all are full."""
+    start, votes, totals, halvings = 0, 1, 1, 0
+    for first in range(0, len(ids), _BLOCK):
+        block = _score_block(engine, scoring, ids[first : first + _BLOCK])
+        for at in range(first, first + len(block)):
+            votes, totals, halvings = _with_token(votes, totals, halvings, block[at - first])
+            if ids[at] == BOUNDARY:
+                figures[0], figures[1] = at + 1 - start, votes
+                figures[2], figures[3] = totals, halvings
+                figures, start, votes, totals, halvings = figures[4:], at + 1, 1, 1, 0
 
 
 @kernel

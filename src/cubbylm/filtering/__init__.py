@@ -1,0 +1,1 @@
+"""Keep the records of a corpus that fit a model: judge each, find the cut, and copy them."""

@@ -1,0 +1,117 @@
+"""Parquet. Kept rows have the input's schema, and its first column's compression."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, ClassVar, Self
+
+import numpy as np
+
+from cubbylm.compiled.arrays import Array
+from cubbylm.corpus import parquet
+from cubbylm.corpus.parquet import Arrow
+from cubbylm.corpus.records import document_of
+from cubbylm.corpus.rows import Columns
+from cubbylm.errors import CubbyError
+from cubbylm.filtering.formats import Batch, Fields, Reading
+
+_ROW_GROUP_BYTES = 8 << 20
+_CODECS = {"GZIP", "BROTLI", "LZ4", "ZSTD"}
+
+
+@dataclass(frozen=True)
+class Table:
+    suffixes: ClassVar[tuple[str, ...]] = (".parquet", ".pq")
+
+    schema: Arrow
+    columns: Columns
+    added: tuple[str, ...]
+    prose: str | None  # the column that alone need be read
+    codec: str = field(compare=False)
+
+    @classmethod
+    def of(cls, path: Path, columns: Columns, added: tuple[str, ...]) -> Self:
+        with parquet.opened(path) as file:
+            schema = file.schema_arrow
+            codec = file.num_row_groups and file.metadata.row_group(0).column(0).compression
+        codec = "none" if codec == "UNCOMPRESSED" else codec if codec in _CODECS else "snappy"
+        return cls(schema, columns, added, parquet.prose_column(schema, columns), codec)
+
+    @property
+    def is_columnar(self) -> bool:
+        return self.prose is not None
+
+    def batches(self, path: Path, is_whole: bool) -> Iterator[Batch]:
+        with parquet.opened(path) as file:
+            done = 0
+            for rows in parquet.batches(file, None if is_whole or not self.prose else [self.prose]):
+                yield Batch(path, done + 1, rows, (done + len(rows)) / file.metadata.num_rows)
+                done += len(rows)
+
+    def readings(self, batch: Batch) -> list[Reading] | Arrow:
+        if self.prose:
+            column = batch.records[self.prose].cast("large_string").fill_null("")
+            if parquet.string_buffers(column):
+                return column
+        return [
+            self._document(row, f"{batch.path}, row {number}")
+            for number, row in enumerate(parquet.rows_of(batch.records), batch.first)
+        ]
+
+    def selected(self, batch: Batch, is_kept: Array, fields: Fields) -> Arrow:
+        rows = _filtered(batch.records, is_kept)
+        own = [rows.column(at) for at in self._own_columns()]
+        return type(rows).from_arrays([*own, *fields.values()], schema=self._output_schema())
+
+    @contextlib.contextmanager
+    def writer(self, file: IO[bytes]) -> Iterator[Callable[[Arrow], object]]:
+        import pyarrow.parquet
+
+        waiting: list[Arrow] = []
+        size = 0
+
+        def write(rows: Arrow, least: int = _ROW_GROUP_BYTES) -> None:
+            nonlocal size
+            if len(rows):
+                waiting.append(rows)
+                size += rows.get_total_buffer_size()
+            if size >= least and waiting:
+                output.write_table(pyarrow.Table.from_batches(waiting))
+                waiting.clear()
+                size = 0
+
+        schema = self._output_schema()
+        with pyarrow.parquet.ParquetWriter(file, schema, compression=self.codec) as output:
+            yield write
+            write([], least=0)
+
+    def _document(self, row: object, place: str) -> Reading:
+        if row is None:
+            return CubbyError(f"{place}: {parquet.NOT_UTF8}")
+        try:
+            return document_of(row, self.columns, place)
+        except CubbyError as error:
+            return error
+
+    def _own_columns(self) -> list[int]:
+        """Those that an earlier run added are replaced."""
+        return [at for at, name in enumerate(self.schema.names) if name not in self.added]
+
+    def _output_schema(self) -> Arrow:
+        import pyarrow
+
+        added = [pyarrow.field(name, pyarrow.float64()) for name in self.added]
+        own = map(self.schema.field, self._own_columns())
+        return pyarrow.schema([*own, *added], self.schema.metadata)
+
+
+def _filtered(rows: Arrow, is_kept: Array) -> Arrow:
+    import pyarrow
+
+    try:
+        return rows.filter(is_kept)
+    except pyarrow.ArrowNotImplementedError:  # as for string views; but any type can be sliced
+        return pyarrow.concat_batches(
+            [rows[:0], *(rows[at : at + 1] for at in np.flatnonzero(is_kept))]
+        )
