@@ -40,6 +40,8 @@ def in_chromium(folder: Path, lines: list[str]) -> Visit:
         page = browser.new_page()
         page.route("**/*", lambda it: it.fulfill(path=folder / Path(it.request.url).name))
         page.goto("http://localhost/blank.html")  # the route answers; no server is asked
+        # Not fetched, as the debugger that drives the tab would keep a copy of the response there.
+        page.set_input_files("input", [folder / "model.cubby", folder / "cubbylm.wasm"])
         tab, whole = page.context.new_cdp_session(page), browser.new_browser_cdp_session()
         processes = whole.send("SystemInfo.getProcessInfo")["processInfo"]
 
@@ -66,7 +68,7 @@ def measure(corpus: Path, folder: Path) -> dict[str, list[str]]:
     export(model, folder, "web")
     run("cc", "-O2", "-I.", _TIMERS / "keys.c", "cubbylm.o", "-o", "keys", cwd=folder)
     shutil.copy(_TIMERS / "keys.mjs", folder)
-    (folder / "blank.html").write_text("<!doctype html>")
+    (folder / "blank.html").write_text("<!doctype html><input type=file multiple>")
 
     rounds = [(in_c(folder, lines), in_chromium(folder, lines)) for _ in range(ROUNDS)]
     if any(total != visit.sum for (_, total), visit in rounds):

@@ -1,10 +1,9 @@
 // Type each line through cubbylm.js, as keys.c does through the library.
 import { load } from "./cubbylm.js";
 
-const fetched = async (name) => (await fetch(name)).arrayBuffer();
-
 export async function type(lines) {
-  const [file, wasm] = await Promise.all(["model.cubby", "cubbylm.wasm"].map(fetched));
+  const { files } = document.querySelector("input");
+  const [file, wasm] = await Promise.all([...files].map((each) => each.arrayBuffer()));
   const started = performance.now();
   const model = await load(file, { wasm });
   const profile = model.profile();
@@ -14,7 +13,7 @@ export async function type(lines) {
 
   let [seconds, sum] = [0, 0];
   for (const line of lines) {
-    const drafts = [...line].map((_, end, characters) => characters.slice(0, end).join(""));
+    const drafts = Array.from(line.matchAll(/./gsu), ({ index }) => line.slice(0, index));
     const began = performance.now(); // its steps are coarse, but their errors cancel in the sum
     for (const draft of drafts) {
       sum += (session.suggest(draft)[0]?.probability ?? 0) * 2 ** 32;

@@ -85,7 +85,8 @@ function checkedText(text) {
  */
 class Heap {
   #blocks = []; // by address
-  #lent = new Map(); // by owner, the least recently used first
+  #lent = new Map(); // by owner
+  #clock = 0;
   #scratch = { size: 0 };
   #cache;
 
@@ -116,18 +117,20 @@ class Heap {
   /** The latest block always stays, as it may be the profile that this session draws on. */
   lend(owner, size) {
     this.reclaim(owner);
-    let total = [...this.#lent.values()].reduce((sum, block) => sum + block.size, size);
-    for (const [oldest, block] of this.#lent) {
-      if (total <= this.#cache || this.#lent.size < 2) break;
+    const lent = [...this.#lent].sort(([, one], [, other]) => one.used - other.used);
+    let total = lent.reduce((sum, [, block]) => sum + block.size, size);
+    for (const [oldest, block] of lent.slice(0, -1)) {
+      if (total <= this.#cache) break;
       total -= block.size;
       this.reclaim(oldest);
     }
-    return this.#lent.set(owner, this.take(size)).get(owner);
+    this.#lent.set(owner, this.take(size));
+    return this.lentTo(owner);
   }
 
   lentTo(owner) {
     const block = this.#lent.get(owner);
-    if (this.#lent.delete(owner)) this.#lent.set(owner, block);
+    if (block) block.used = ++this.#clock;
     return block;
   }
 
@@ -150,7 +153,8 @@ class Heap {
 
   /** Counts through the fields of the structs at `out`. */
   field(number) {
-    return Number(this.view.getBigInt64(this.out + 8 * number, true));
+    const at = this.out + 8 * number;
+    return this.view.getUint32(at, true) + 2 ** 32 * this.view.getInt32(at + 4, true);
   }
 
   text(at, size) {
