@@ -131,7 +131,7 @@ def _are_tables(engine: Engine, tokens: int) -> bool:
         & _fits(lexicon.ends_word, nodes, 0, 2)
         & _rises(lexicon.children, nodes + 1, nodes, nodes)
         & _fits(engine.controls.successors, tokens, 0, tokens)
-        & (len(traits.subclasses) == tokens)
+        & (len(traits.subclasses) == len(traits.layouts) == tokens)
         & (len(logs) <= tokens + 1)
         & _fits(logs[:1], 1, 0, 1)  # or the pointer would follow postings from before the text
     )

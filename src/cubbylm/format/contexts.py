@@ -18,12 +18,13 @@ NESTED = 5
     NOTHING,
     TOKEN_1, TOKEN_2, TOKEN_3, TOKEN_4, TOKEN_5, TOKEN_6,  # the latest first, as in every list here
     WORD_1, WORD_2, WORD_3,  # hashes of whole words, folded; all numbers are one word
-    RARE_1, RARE_2, RARE_3, RARE_4,  # the starts of rare words
+    RARE_1, RARE_2,  # the starts of rare words
     OPENING_1, OPENING_2,  # this message's first two tokens
-    LAST_OPENING, EARLIER_OPENING,  # a hash of them for the message before, and the one before that
-    LAST_ENDING,  # a hash of the last two words of the message before
+    LAST_OPENING,  # a hash of them for the message before
     SENTENCE,  # this sentence's first token
     SPEAKER,
+    BREAK, LINE,  # the last token that broke a line, with any indentation; and this line's first
+    BRACKETS, BRACKET,  # those still open, two bits each, the innermost lowest; and that one alone
     CLASSES_2, CLASSES_4,  # of that many last tokens, a byte each
     SUBCLASSES_1, SUBCLASSES_2, SUBCLASSES_3,
     IN_SENTENCE, IN_MESSAGE, IN_DOCUMENT,  # tokens so far

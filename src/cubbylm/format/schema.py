@@ -110,7 +110,7 @@ SCHEMA = {
     "board.rows": "i8", "board.columns": "i8", "board.depth": "i8", "board.seats": "i4",
     "board.tokens": "i4", "board.filled": "u2", "board.points": "i1", "board.roots": "i4",
     "registry.atoms": "i4", "registry.logs": "u2",
-    "traits.shapes": "u1", "traits.rarity": "u1", "traits.classes": "u1",
+    "traits.shapes": "u1", "traits.layouts": "u1", "traits.rarity": "u1", "traits.classes": "u1",
     "traits.subclasses": "u1", "traits.groups": "u2", "traits.affinity": "u1",
     "spelling.characters.ranges": "u4", "spelling.characters.cased": "u2",
     "spelling.characters.upper": "u2", "spelling.characters.lower": "u2",

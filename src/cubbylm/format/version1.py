@@ -35,7 +35,7 @@ from cubbylm.format.shipped import shipped_history
 from cubbylm.tokens.lexicon import Lexicon
 from cubbylm.tokens.slips import Slips, slips_of
 from cubbylm.tokens.spelling import MARKS, spelling_of, tokens_of
-from cubbylm.tokens.traits import CLASSES, SHAPES, Traits
+from cubbylm.tokens.traits import CLASSES, SHAPES, Traits, layouts_of
 
 Tensors = Mapping[str, Array]
 
@@ -78,7 +78,12 @@ def converted(tensors: Tensors, notes: Mapping[str, Any]) -> Engine:
         ranking=Ranking(factors=[0]),
         board=_board(**fields("board", "seats", "tokens", "filled", "roots")),
         registry=Registry(**fields("registry", "atoms", "logs")),
-        traits=Traits(**traits, subclasses=traits["classes"], groups=np.arange(len(tokens))),
+        traits=Traits(
+            **traits,
+            layouts=layouts_of(tokens),
+            subclasses=traits["classes"],
+            groups=np.arange(len(tokens)),
+        ),
         spelling=spelling_of(tokens, notes["roles"]),
         lexicon=Lexicon(**fields("lexicon", "tokens", "ends_word", "children")),
         history=shipped_history(),

@@ -13,7 +13,18 @@ from cubbylm.pointer.history import History
 from cubbylm.pointer.recency import Recency, age, clear_recency
 from cubbylm.pointer.window import Window, clear_window, enter, leave
 from cubbylm.tokens.spelling import BOUNDARY
-from cubbylm.tokens.traits import CAPITALISED, DIGIT, FULL_STOP, LOWER_CASE, MARK, SUFFIX, Traits
+from cubbylm.tokens.traits import (
+    BREAKS_LINE,
+    CAPITALISED,
+    CLOSES,
+    DIGIT,
+    FULL_STOP,
+    LOWER_CASE,
+    MARK,
+    OPENS_SHIFT,
+    SUFFIX,
+    Traits,
+)
 
 UNDO = 22_000
 """This many tokens in a row can be taken back."""
@@ -43,11 +54,9 @@ def advance(past: I32, traits: Traits, token: int, atom: int) -> None:
         return
     shape, before = traits.shapes[token], traits.shapes[past[field.TOKEN_1]]
     if shape == MARK:
-        past[field.EARLIER_OPENING] = past[field.LAST_OPENING]
         past[field.LAST_OPENING] = (
             mix(past[field.OPENING_1] << 16, past[field.OPENING_2]) & _POSITIVE
         )
-        past[field.LAST_ENDING] = mix(past[field.WORD_1] << 32, past[field.WORD_2]) & _POSITIVE
         past[field.OPENING_1] = past[field.OPENING_2] = 0
         past[field.SPEAKER], past[field.IN_MESSAGE], past[field.IN_SENTENCE] = token, 0, 0
     else:
@@ -59,6 +68,13 @@ def advance(past: I32, traits: Traits, token: int, atom: int) -> None:
         past[field.IN_SENTENCE] = min(past[field.IN_SENTENCE] + 1, _POSITIVE)
     past[field.IN_DOCUMENT] = past[field.IN_DOCUMENT] + 1 & _POSITIVE
 
+    layout, brackets = traits.layouts[token], past[field.BRACKETS] * (shape != MARK)
+    past[field.LINE] = token if past[field.TOKEN_1] == past[field.BREAK] else past[field.LINE]
+    past[field.BREAK] = token if (layout & BREAKS_LINE > 0) | (shape == MARK) else past[field.BREAK]
+    opened = layout >> OPENS_SHIFT
+    brackets = (brackets >> (layout & CLOSES) << 2 * (opened > 0) | opened) & 0xFFF
+    past[field.BRACKETS], past[field.BRACKET] = brackets, brackets & 3
+
     is_new_word = (shape != SUFFIX) & ((shape != DIGIT) | (before != DIGIT))
     is_rare = ((shape == CAPITALISED) | (shape == LOWER_CASE)) & (
         traits.rarity[token] >= _RARE_WORD
@@ -66,7 +82,7 @@ def advance(past: I32, traits: Traits, token: int, atom: int) -> None:
     longer = mix(past[field.WORD_1], token) & _POSITIVE
     past[field.WORD_1] = longer if shape == SUFFIX else past[field.WORD_1]
     _shift_in(past, field.WORD_1, field.WORD_3, 0 if shape == DIGIT else atom, is_new_word)
-    _shift_in(past, field.RARE_1, field.RARE_4, atom, is_rare)
+    _shift_in(past, field.RARE_1, field.RARE_2, atom, is_rare)
     _shift_in(past, field.TOKEN_1, field.TOKEN_6, token, True)
     classes = past[field.CLASSES_4] << 8 | traits.classes[token]
     past[field.CLASSES_2], past[field.CLASSES_4] = classes & 0xFFFF, classes

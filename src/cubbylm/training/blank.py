@@ -28,6 +28,7 @@ def blank_engine() -> Engine:
     classes = tokens >= MARKS
     traits = Traits(
         shapes=np.where(classes, LOWER_CASE, MARK),
+        layouts=np.zeros(MOST_TOKENS),
         rarity=np.searchsorted(1 << np.arange(16), tokens),
         classes=classes,
         subclasses=classes,

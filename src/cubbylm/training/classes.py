@@ -12,7 +12,7 @@ from cubbylm.compiled.kernels import offline
 from cubbylm.compiled.logs import LOG_BITS, fixed_log2
 from cubbylm.tokens.bigrams import Bigrams
 from cubbylm.tokens.spelling import MARKS
-from cubbylm.tokens.traits import CLASSES, RAREST, SUBCLASSES, Traits, shapes_of
+from cubbylm.tokens.traits import CLASSES, RAREST, SUBCLASSES, Traits, layouts_of, shapes_of
 
 _PASSES = {CLASSES: 4, SUBCLASSES: 2}
 _MOST_PAIRS = 1 << 22  # counts are scaled down to about this sum, which bounds the table of logs
@@ -34,6 +34,7 @@ def learn_traits(tokens: list[bytes], bigrams: Bigrams, most_alone: int) -> Trai
     affinity[:, 0] = 0
     return Traits(
         shapes=shapes_of(tokens),
+        layouts=layouts_of(tokens),
         rarity=np.minimum(rarity, RAREST),
         classes=classes,
         subclasses=subclasses,

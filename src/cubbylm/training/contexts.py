@@ -27,12 +27,12 @@ CONTEXTS = [
     Context((past.SUBCLASSES_1,), 1),
     Context((past.WORD_2, past.WORD_3)),
 ]
-DRAFTING_CONTEXTS = [
-    Context((past.TOKEN_1, past.TOKEN_2, past.TOKEN_3, past.TOKEN_4))
-    if past.LAST_OPENING in each.fields
-    else each
-    for each in CONTEXTS
-]
-"""An LLM's prompt is one run of ids, which shows no earlier message's opening."""
+# An LLM's prompt is one run of ids, with no earlier message's opening. And much of it is code.
+_FOR_DRAFTING = {
+    7: Context((past.TOKEN_1, past.TOKEN_2, past.TOKEN_3, past.TOKEN_4)),
+    9: Context((past.BREAK, past.BRACKET, past.TOKEN_1)),
+    11: Context((past.LINE, past.BRACKETS, past.SUBCLASSES_1)),
+}
+DRAFTING_CONTEXTS = [_FOR_DRAFTING.get(number, each) for number, each in enumerate(CONTEXTS)]
 SCORED = 7
 """`score` reads only this many. All would take twice as long, to save 2 to 4% of its bits."""

@@ -60,6 +60,17 @@ FEATURES = [
     Feature("token", (past.WORD_2,)),
     Feature("token", (past.RARE_1,)),
 ]
+DRAFTING_FEATURES = [
+    *FEATURES,
+    Feature("token", (past.BREAK,)),
+    Feature("token", (past.BREAK, cue.LAST_CLASS)),
+    Feature("token", (past.BRACKETS,)),
+    Feature("token", (past.LINE,)),
+    Feature("class", (past.BRACKET, cue.LAST_CLASS)),
+    Feature("match, rank", (past.TOKEN_1,)),
+    Feature("token, match/2"),
+    Feature("match, sources, share/2", (cue.MATCH,)),
+]
 
 
 class _Fitted(Struct):
@@ -70,11 +81,12 @@ class _Fitted(Struct):
 
 def fit_ranking(folds: list[tuple[Engine, HeldOut]], size: int, speaker: int) -> Ranking:
     """With `size` factors, a power of two. Each text is held out from its engine's rows."""
+    features = DRAFTING_FEATURES if len(folds[0][0].borrowed.own_ids) else FEATURES
     ranking = Ranking(
         least_share=_LEAST_SHARE,
-        facts=[sum(map(_mask, filter(None, each.facts.split(", ")))) for each in FEATURES],
-        evidence=[sum(3 << 2 * context for context in each.contexts) for each in FEATURES],
-        cues=np.transpose([(*each.cues, past.NOTHING, past.NOTHING)[:2] for each in FEATURES]),
+        facts=[sum(map(_mask, filter(None, each.facts.split(", ")))) for each in features],
+        evidence=[sum(3 << 2 * context for context in each.contexts) for each in features],
+        cues=np.transpose([(*each.cues, past.NOTHING, past.NOTHING)[:2] for each in features]),
         factors=np.zeros(size, np.uint8),
     )
     fitted = _Fitted(values=np.ones(size), squares=np.full(size, _PRIOR))
