@@ -67,19 +67,26 @@ class Reference:
     def past(self, ids):
         """The fields that contexts are made of. `ids` open with the boundary."""
         words, rare, openings, message, sentence = [0] * 3, [0] * 4, [0, 0], [], []
-        past = [0] * field.FIELDS
+        past, brackets = [0] * field.FIELDS, []
         for before, token in itertools.pairwise(ids):
             its, previous = self.shapes[token], self.shapes[before]
             if its == shape.MARK:
                 first, second, *_ = *message, 0, 0
                 openings.append(mix(first << 16, second) % 2**31)
-                past[field.LAST_ENDING] = mix(words[-1] << 32, words[-2]) % 2**31
                 past[field.SPEAKER], message, sentence = token, [], []
             else:
                 if previous in (shape.MARK, shape.FULL_STOP):
                     past[field.SENTENCE], sentence = token, []
                 message.append(token)
                 sentence.append(token)
+            layout = int(self.engine.traits.layouts[token])
+            if before == past[field.BREAK]:
+                past[field.LINE] = token
+            if its == shape.MARK or layout & shape.BREAKS_LINE:
+                past[field.BREAK] = token
+            still_open = 0 if its == shape.MARK else len(brackets) - (layout & shape.CLOSES) // 2
+            opened = filter(None, [layout >> shape.OPENS_SHIFT])
+            brackets = [*brackets[: max(still_open, 0)], *opened][-6:]
             if its == shape.SUFFIX:
                 words[-1] = mix(words[-1], token) % 2**31
             elif not its == previous == shape.DIGIT:
@@ -92,9 +99,11 @@ class Reference:
 
         past[field.TOKEN_1 : field.TOKEN_6 + 1] = ([0] * 6 + ids)[:-7:-1]
         past[field.WORD_1 : field.WORD_3 + 1] = words[:-4:-1]
-        past[field.RARE_1 : field.RARE_4 + 1] = rare[:-5:-1]
+        past[field.RARE_1], past[field.RARE_2] = rare[:-3:-1]
         past[field.OPENING_1], past[field.OPENING_2], *_ = *message, 0, 0
-        past[field.EARLIER_OPENING], past[field.LAST_OPENING] = openings[-2:]
+        past[field.LAST_OPENING] = openings[-1]
+        past[field.BRACKETS] = sum(kind << 2 * at for at, kind in enumerate(brackets[::-1]))
+        past[field.BRACKET] = past[field.BRACKETS] % 4
         past[field.CLASSES_2], past[field.CLASSES_4] = (packed(self.classes, n) for n in (2, 4))
         for count in (1, 2, 3):
             past[field.SUBCLASSES_1 + count - 1] = packed(self.subclasses, count)

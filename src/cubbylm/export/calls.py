@@ -5,7 +5,7 @@ from cubbylm.compiled.arrays import U8, Bytes
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.structs import CACHE_LINE, Struct
 from cubbylm.tokens.characters import character_at
-from cubbylm.writing.letters import _is_character
+from cubbylm.writing.letters import is_character
 
 OK, NOT_A_MODEL, CUT_OFF, DAMAGED, TOO_NEW, TOO_OLD, NOT_FOR_TEXT = range(0, -7, -1)
 NO_ROOM, BAD_TEXT, BAD_ARGUMENT, NOT_OPEN = range(-7, -11, -1)
@@ -63,7 +63,7 @@ def text_end(text: Bytes, at: int) -> int:
     """Of the run of well-formed UTF-8 that starts here."""
     while at < len(text):
         code, end = character_at(text, at)
-        if not _is_character(code, end - at):
+        if not is_character(code, end - at):
             break
         at = end
     return at

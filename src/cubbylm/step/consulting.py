@@ -11,10 +11,10 @@ from cubbylm.format.contexts import TOKEN_1
 from cubbylm.format.kinds import BANK, HISTORY_CUE_STARTS, HISTORY_LEVELS, MERITS
 from cubbylm.format.rows import SHELF
 from cubbylm.format.schema import Engine
-from cubbylm.pointer.history import MERIT_BITS, History, find_samples
+from cubbylm.pointer.history import MERIT_BITS, History, find_samples, request_samples
 from cubbylm.pointer.window import Window
 from cubbylm.step.document import Document
-from cubbylm.step.mixture import model_votes
+from cubbylm.step.mixture import model_votes, read
 from cubbylm.step.state import MOST_FOLLOWERS, Consulted, Step
 from cubbylm.step.weights import half_octave, match_level, weigh
 from cubbylm.tokens.traits import CLASSES, SHAPES
@@ -92,13 +92,11 @@ def _write_buckets(history: History, consulted: Consulted) -> None:
     buckets[FIRST_LEVEL + 1] = pairs * 8 + min(half_octave(consulted.matches) >> 1, 7) * (pairs > 0)
 
 
-@inlined
-def _write_cues(
-    engine: Engine, document: Document, step: Step, history: History, best: int
-) -> None:
+@called
+def find_history_cues(engine: Engine, document: Document, step: Step, history: History) -> None:
     """Most are about the favourite: the latest token to follow the longest match."""
     consulted, traits, copies = step.consulted, engine.traits, step.copies[0]
-    cues, samples = consulted.cues, consulted.samples
+    cues, samples, best = consulted.cues, consulted.samples, consulted.favourite
     level = _level(samples.vouched[best]) if best >= 0 else 0
     row = consulted.levels[level]
     seat = engine.board.seats[samples.tokens[best]] if best >= 0 else row.latest
@@ -131,7 +129,7 @@ def find_history_rows(engine: Engine, document: Document, step: Step, history: H
     for row in consulted.levels:
         row.count = row.agreeing = row.streak = row.broad = row.recent = row.age = 0
     find_samples(history, window, consulted.samples)
-    best = _link_samples(engine, consulted)
+    consulted.favourite = _link_samples(engine, consulted)
     _link_followers(history, window, consulted)
     affinities = engine.traits.affinity[engine.traits.groups[document.past[TOKEN_1]] * CLASSES :]
     store(consulted.affinities, 0, load(affinities, 0, CLASSES) + 1)
@@ -139,7 +137,16 @@ def find_history_rows(engine: Engine, document: Document, step: Step, history: H
         load(consulted.affinities, 0, CLASSES) * load(history.class_uses, 0, CLASSES)
     )
     _write_buckets(history, consulted)
-    _write_cues(engine, document, step, history, best)
+
+
+@inlined
+def read_with_history(engine: Engine, document: Document, step: Step) -> None:
+    """As `read`. The history's tokens can then be admitted, but have no votes until `consult`."""
+    for history in document.history:
+        request_samples(history, document.window, step.consulted.samples)
+    read(engine, document, step)
+    for history in document.history:
+        find_history_rows(engine, document, step, history)
 
 
 @called
@@ -147,12 +154,13 @@ def consult(engine: Engine, document: Document, step: Step) -> None:
     """The model's votes stay as they are, and the history's are scaled to them."""
     for history in document.history:
         consulted = step.consulted
-        find_history_rows(engine, document, step, history)
+        find_history_cues(engine, document, step, history)
         weigh(engine.history, BANK, consulted)
         weights, each = consulted.weights, consulted.products
         whole = total(load(weights, 0, BANK))
         scale = step.total // max(weights[MODEL], whole // _LEAST_MODEL, 1)
         scale, uses = min(scale, _MOST_VOTES // max(whole, 1)), consulted.use_total
+        consulted.has_voted = 1
         consulted.use_votes = scale * weights[USES] // max(uses, 1)
         step.total += consulted.use_votes * uses
         for level in range(HISTORY_LEVELS):

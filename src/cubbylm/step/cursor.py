@@ -9,9 +9,9 @@ from cubbylm.compiled.structs import Struct
 from cubbylm.format.schema import Engine
 from cubbylm.pointer.recency import copy_recency, reserve_recency
 from cubbylm.pointer.window import copy_window, reserve_window
-from cubbylm.step.consulting import consult
+from cubbylm.step.consulting import consult, read_with_history
 from cubbylm.step.document import UNDO, Document, push
-from cubbylm.step.mixture import mix_stored, mixed_votes, read
+from cubbylm.step.mixture import mix_stored, mixed_votes
 from cubbylm.step.ranking import vote, votes_for
 from cubbylm.step.state import Step, clear_step, reserve_step
 from cubbylm.step.tallying import best_token, best_tokens
@@ -121,7 +121,7 @@ def attribute_all(engine: Engine, cursor: Cursor, ids: I32, found: I64) -> None:
     document, step = cursor.document, cursor.step
     for at in range(len(ids)):
         row, seat = found[3 * at :], engine.board.seats[ids[at]]
-        read(engine, document, step)
+        read_with_history(engine, document, step)
         consult(engine, document, step)
         row[0] = votes_for(engine, document, step, ids[at])
         mix_stored(engine, step)

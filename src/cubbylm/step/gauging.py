@@ -25,9 +25,8 @@ def gauge(engine: Engine, cursor: Cursor, history: History, token: int) -> None:
     own = (fitting_uses(history, consulted, seat) << _SHARE_BITS) // max(consulted.use_total, 1)
     for at in range(consulted.link_count):
         if consulted.seats[at] == seat:
-            own += (consulted.broad[at] << _SHARE_BITS) // consulted.levels[
-                consulted.link_levels[at]
-            ].broad
+            row = consulted.levels[consulted.link_levels[at]]
+            own += (consulted.broad[at] << _SHARE_BITS) // row.broad
     for row in consulted.levels:
         rows += row.count > 0
     models = (mixed_votes(engine, document, step, seat) << _SHARE_BITS) // step.total + 1

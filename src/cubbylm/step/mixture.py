@@ -18,7 +18,6 @@ from cubbylm.format.contexts import TOKEN_1, hash_contexts
 from cubbylm.format.kinds import NLET, RECENCY, SHARED_ATOM, first_kind
 from cubbylm.format.rows import ROW_TOTAL, SHELF
 from cubbylm.format.schema import Engine
-from cubbylm.pointer.history import request_samples
 from cubbylm.pointer.recency import TOPICS
 from cubbylm.pointer.routes import nlet_route, shared_atom_route
 from cubbylm.step.document import Document
@@ -87,7 +86,7 @@ def mix_stored(engine: Engine, step: Step) -> None:
         step.long_weights[context], more = long_weight(rows, step.found, context)
         whole += more
     step.link_count = step.placed_links = count
-    step.consulted.link_count = step.consulted.use_votes = 0
+    step.consulted.link_count = step.consulted.has_voted = 0
     step.total, step.recent_weight, step.candidate_count = whole, 0, 0
 
 
@@ -133,8 +132,6 @@ def find_all_rows(engine: Engine, document: Document, step: Step) -> None:
 @called
 def read(engine: Engine, document: Document, step: Step) -> None:
     """Find the rows, weigh them and mix them."""
-    for history in document.history:
-        request_samples(history, document.window, step.consulted.samples)
     find_all_rows(engine, document, step)
     weigh_rows(engine.mixture, step.found)
     mix_stored(engine, step)

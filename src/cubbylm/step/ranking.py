@@ -15,11 +15,11 @@ from cubbylm.format.kinds import RANKS
 from cubbylm.format.rows import SHELF
 from cubbylm.format.schema import FEATURE_BANK, Engine
 from cubbylm.pointer.window import horizon, last_position
-from cubbylm.step.consulting import consult, history_votes
+from cubbylm.step.consulting import consult, history_votes, read_with_history
 from cubbylm.step.document import Document
-from cubbylm.step.mixture import model_votes, read
+from cubbylm.step.mixture import model_votes
 from cubbylm.step.state import MOST_CANDIDATES, Step
-from cubbylm.step.tallying import admit, tally
+from cubbylm.step.tallying import admit, tally, tally_history
 from cubbylm.step.weights import half_octave, match_level
 
 # A candidate's facts are one number. A model's features are masks over it, so new ones go last.
@@ -165,7 +165,7 @@ def vote(engine: Engine, document: Document, step: Step, cells: int) -> None:
 
     The ranking always judges what the model's own number of cells admits.
     """
-    read(engine, document, step)
+    read_with_history(engine, document, step)
     is_ranked = len(engine.ranking.facts) > 0
     if is_ranked:
         admit(engine, step, engine.cells)
@@ -173,9 +173,11 @@ def vote(engine: Engine, document: Document, step: Step, cells: int) -> None:
         find_features(engine, document, step)
         _reweigh(engine, step)
     consult(engine, document, step)
-    if cells != engine.cells or not is_ranked or len(document.history):
+    if cells != engine.cells or not is_ranked:
         admit(engine, step, cells)
         tally(engine, document, step)
+    elif step.consulted.has_voted:
+        tally_history(document, step)
 
 
 @called

@@ -61,7 +61,9 @@ class Consulted(Struct):
     levels: Annotated[list[Level], HISTORY_LEVELS]
     matches: int
     latest_follower: int
-    link_count: int  # 0 until the history has voted
+    link_count: int
+    has_voted: int
+    favourite: int  # the latest sample among the longest, or -1
     seats: Annotated[I32, _HISTORY_LINKS]
     link_levels: Annotated[I32, _HISTORY_LINKS]
     broad: Annotated[I32, _HISTORY_LINKS]  # its share of each of its level's rows

@@ -132,18 +132,21 @@ def tally(engine: Engine, document: Document, step: Step) -> None:
         votes[step.link_seats[at]] += step.link_votes[at]
     for candidate in step.candidates[: step.candidate_count]:
         votes[candidate.seat] = candidate.votes
-    consulted = step.consulted
-    for history in document.history[: min(consulted.use_votes, 1)]:
+    if step.consulted.has_voted:
+        tally_history(document, step)
+
+
+@called
+def tally_history(document: Document, step: Step) -> None:
+    votes, consulted = step.votes, step.consulted
+    for history in document.history:
         for shelf in step.shelves[: step.shelf_count]:
             uses = load(history.uses, shelf * SHELF, SHELF)
             fitting = (uses >> 6) * gather(consulted.affinities, uses & CLASSES - 1)
-            store(
-                votes,
-                shelf * SHELF,
-                load(votes, shelf * SHELF, SHELF) + wide(fitting) * consulted.use_votes,
-            )
-    for at in range(consulted.link_count):
-        votes[consulted.seats[at]] += consulted.votes[at]
+            summed = load(votes, shelf * SHELF, SHELF) + wide(fitting) * consulted.use_votes
+            store(votes, shelf * SHELF, summed)
+        for at in range(consulted.link_count):
+            votes[consulted.seats[at]] += consulted.votes[at]
 
 
 @inlined

@@ -11,7 +11,14 @@ from cubbylm.format.contexts import IN_MESSAGE
 from cubbylm.format.kinds import BANK
 from cubbylm.format.schema import Engine
 from cubbylm.pointer.history import History, request_samples
-from cubbylm.step.consulting import FIRST_LEVEL, MODEL, USES, find_history_rows, fitting_uses
+from cubbylm.step.consulting import (
+    FIRST_LEVEL,
+    MODEL,
+    USES,
+    find_history_cues,
+    find_history_rows,
+    fitting_uses,
+)
 from cubbylm.step.cursor import Cursor, pushed, start
 from cubbylm.step.document import push
 from cubbylm.step.gauging import gauge
@@ -50,10 +57,8 @@ def _observe(
     hits[USES] = fitting_uses(history, consulted, seat) / max(consulted.use_total, 1)
     for at in range(consulted.link_count):
         if consulted.seats[at] == seat:
-            row, kind = (
-                consulted.levels[consulted.link_levels[at]],
-                FIRST_LEVEL + 2 * consulted.link_levels[at],
-            )
+            level = consulted.link_levels[at]
+            row, kind = consulted.levels[level], FIRST_LEVEL + 2 * level
             hits[kind] += consulted.broad[at] / row.broad
             hits[kind + 1] += consulted.recent[at] / max(row.recent, 1)
 
@@ -77,6 +82,7 @@ def fit_history(
         request_samples(history, document.window, step.consulted.samples)
         vote(engine, document, step, engine.cells)
         find_history_rows(engine, document, step, history)
+        find_history_cues(engine, document, step, history)
         _observe(engine, cursor, history, engine.board.seats[token], floats)
         bits += adjust(step.consulted, floats, BANK, rate, len(step.consulted.cues))
         if gauged_every and document.past[IN_MESSAGE] % gauged_every == gauged_every - 1:

@@ -12,7 +12,7 @@ _BYTES_FOR_A_WORD = 400  # of the file; the lexicon then takes about a twentieth
 _BYTES_FOR_A_GROUP = 5000  # and the rows of the commonest tokens in the wide tables a thirtieth
 _BYTES_FOR_A_FACTOR = 16
 _MOST_FACTORS = 1 << 19  # more would not stay in the processor's cache
-_ROW_BYTES_FOR_A_TOKEN, _UNPRUNED_BYTES = 8, 10_000_000  # beyond both, rows save next to nothing
+_ROW_BYTES_FOR_A_TOKEN, _UNPRUNED_BYTES = 8, 16_000_000  # beyond both, rows save next to nothing
 
 
 class Sizes(NamedTuple):

@@ -46,7 +46,7 @@ def _is_unfinished(start: U8) -> bool:
 
 
 @inlined
-def _is_character(code: int, size: int) -> bool:
+def is_character(code: int, size: int) -> bool:
     """Not half of a pair, and not spelled longer than it need be."""
     shortest = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
     return code < NO_CHARACTER and code >> 11 != 0x1B and size == shortest
@@ -73,7 +73,7 @@ def _spread(engine: Engine, writer: Writer, number: int, begun: int, skipped: in
             )
             if token < MARKS:
                 _add(writer.letters, END_OF_MESSAGE, share * (begun == 0))
-            elif _is_character(code, end):
+            elif is_character(code, end):
                 _add(writer.letters, code, share)
             elif _is_unfinished(start[:size]) and search.node_count < len(search.nodes):
                 child = add_node(search, number, share, node.typed_from, node.typed_to)

@@ -13,9 +13,8 @@ from cubbylm.compiled.parts import called, inlined
 from cubbylm.format.rows import SHELF
 from cubbylm.format.schema import Engine
 from cubbylm.step.chances import share_of
-from cubbylm.step.consulting import consult
+from cubbylm.step.consulting import consult, read_with_history
 from cubbylm.step.document import push, rewind
-from cubbylm.step.mixture import read
 from cubbylm.step.ranking import vote
 from cubbylm.step.tallying import ID_BITS, admit, admit_nothing, best_standings, tally, token_of
 from cubbylm.tokens.characters import (
@@ -193,7 +192,7 @@ def _expand(
     if len(path):
         for token in path:
             push(engine, document, token)
-        read(engine, document, step)
+        read_with_history(engine, document, step)
         consult(engine, document, step)
         tally(engine, document, step)
         rewind(engine, document, search.past)
