@@ -49,9 +49,11 @@ class Reference:
     def __init__(self, engine):
         self.engine, self.rows_in = engine, functools.cache(functools.partial(rows_in, engine))
         self.shapes, self.rarity, self.classes, self.subclasses, self.groups, self.affinities = (
-            getattr(engine.traits, name).tolist() for name in shape.Traits.fields
+            getattr(engine.traits, name).tolist()
+            for name in ("shapes", "rarity", "classes", "subclasses", "groups", "affinity")
         )
         self.atoms, self.seated = engine.registry.atoms.tolist(), engine.board.tokens.tolist()
+        self.layouts = engine.traits.layouts.tolist()
         self.homes = cells_of(engine.board)
         self.points = Shape(engine.board.rows, engine.board.columns).points()[self.homes]
 
@@ -79,7 +81,7 @@ class Reference:
                     past[field.SENTENCE], sentence = token, []
                 message.append(token)
                 sentence.append(token)
-            layout = int(self.engine.traits.layouts[token])
+            layout = self.layouts[token]
             if before == past[field.BREAK]:
                 past[field.LINE] = token
             if its == shape.MARK or layout & shape.BREAKS_LINE:

@@ -17,14 +17,16 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/recall.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/recall.md", "docs/profiles.md", "docs/drafting.md"]
+)
 def test_examples(cli, name):
     failed, tried = doctest.testfile(str(ROOT / name), module_relative=False, encoding="utf-8")
     assert tried and not failed
     commands = re.findall(
         r"(?m)^\$ cubbylm (.*)\n((?:[^$`].*\n)*)", (ROOT / name).read_text("utf-8")
     )
-    assert commands
+    assert commands or name in ("docs/profiles.md", "docs/drafting.md")
     for command, shown in commands:
         outcome = cli(*shlex.split(command))
         assert outcome.status == 0

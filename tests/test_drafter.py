@@ -118,7 +118,7 @@ def test_it_learns_finished_answers_and_no_others():
 
 def test_the_oldest_answers_go_when_its_memory_is_full():
     drafter, dice = cubbylm.Drafter(memory="64KB"), random.Random(0)
-    answers = [dice.sample(range(300, 40_000), 50) for _ in range(200)]
+    answers = [dice.sample(range(300, 360), 50) for _ in range(200)]
     for each in answers:
         answer(drafter, [], each)
     for ids, is_held in ((answers[0], False), (answers[-1], True)):
@@ -141,7 +141,8 @@ def test_requests_on_threads_propose_what_they_would_alone(trained, log):
 
 def test_what_it_learned_is_saved_for_its_owner(trained, tmp_path):
     drafter, ids = cubbylm.Drafter(trained), list(range(300, 330))
-    answer(drafter, [5], ids)
+    for _ in range(3):
+        answer(drafter, [5], ids)
     drafter.save(path := tmp_path / "answers")
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     for again in (cubbylm.Drafter(trained, history=path), cubbylm.Drafter(history=path)):

@@ -50,16 +50,49 @@ def _chats() -> Iterator[list[dict[str, str]]]:
 
 
 def demo() -> None:
-    """Train on real chat, and show what the model does."""
+    """Train on real chat, and show each of the four jobs."""
     model = demo_model()
+    for show in (_show_typing, _show_drafting, _show_recall, _show_scores):
+        show(model)
+
+
+def _show_typing(model: "Model") -> None:
+    from cubbylm.profile import Profile
+
     say("Suggestions")
-    _show_suggestions(model.session(), "What is your fav", "I have never ", "That sounds like a ")
+    _show_suggestions(model.session(), "What is your fav", "I have never ", "That sounds intres")
+
+    say("\nCompletions")
+    for draft in ("Hi! How are", "What are you stud", "It was nice talk"):
+        say(f"  {draft}[{model.complete(draft, max_tokens=12)}]")
 
     say("\nNames from this conversation")
     session = model.session()
     _tell(session, "I'm Thessaly Okonkwo, and my order is ZX-48213.")
     _show_suggestions(session, "Nice to meet you, The", "I found order Z")
 
+    say("\nWhat a profile has learned")
+    with Profile() as profile:
+        for sentence in ("We hiked up to Lake Zorblax.", "Lake Zorblax was frozen."):
+            profile.learn(sentence)
+            say(f"  learned: {sentence}")
+        _show_suggestions(model.session(profile=profile), "Let's swim in Lake ")
+
+
+def _show_drafting(model: "Model") -> None:
+    """A recorded answer stands in for an LLM, and this model's tokens for its ids."""
+    from cubbylm.drafter import Drafter
+    from cubbylm.evaluation.replay import steps_of
+
+    text = "The museum opens at nine on weekdays, and the guided tour leaves from the main hall."
+    prompt, answer = f"Change nine to ten: {text}", text.replace("nine", "ten")
+    say(f"\nDrafting, with a bar after each step of the LLM\n  user: {prompt}")
+    prompt_ids, answer_ids = (model.vocabulary.encode_text(" " + each) for each in (prompt, answer))
+    steps = [model.decode(ids) for ids, _ in steps_of(Drafter().start(prompt_ids), answer_ids, 0)]
+    say(f" {'|'.join(steps)}|  {len(answer_ids)} tokens in {len(steps)} steps")
+
+
+def _show_recall(model: "Model") -> None:
     say("\nRecall")
     session = model.session()
     _tell(session, "Ana's locker is 47 and Ben's is 52.")
@@ -69,10 +102,8 @@ def demo() -> None:
     _tell(session, "Actually, Ben's locker is 18 now.")
     _ask(session, "Which locker is Ben's?")
 
-    say("\nCompletions")
-    for draft in ("Hi! How are", "What are you stud", "It was nice talk"):
-        say(f"  {draft}[{model.complete(draft, max_tokens=12)}]")
 
+def _show_scores(model: "Model") -> None:
     say("\nScores, in bits per byte")
     for text in (
         "What do you like to do for fun?",

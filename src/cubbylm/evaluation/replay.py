@@ -37,23 +37,30 @@ def exchanges(vocabulary: BorrowedVocabulary, chats: Iterable[Parsed]) -> Iterat
             prompt = prompt + ids
 
 
+def steps_of(
+    request: Proposer, answer: list[int], confidence: float
+) -> Iterator[tuple[list[int], int]]:
+    """Each step's ids, and how many were proposed. It keeps their right beginning, and one more."""
+    at = 0
+    while at < len(answer):
+        proposal, end = request.propose(MOST, confidence), at + 1
+        for token in proposal:
+            if end == len(answer) or token != answer[end - 1]:
+                break
+            end += 1
+        request.accept(answer[at:end])
+        yield answer[at:end], len(proposal)
+        at = end
+    request.finish()
+
+
 def replay(
     start: Callable[[list[int]], Proposer], log: Iterable[Exchange], confidence: float = 0
 ) -> Replayed:
-    """A step keeps the proposal's right beginning, and one token more."""
     tokens = steps = proposed = 0
     for prompt, answer in log:
-        request, at = start(prompt), 0
-        while at < len(answer):
-            proposal, end = request.propose(MOST, confidence), at + 1
-            for token in proposal:
-                if end == len(answer) or token != answer[end - 1]:
-                    break
-                end += 1
-            request.accept(answer[at:end])
-            at, steps, proposed = end, steps + 1, proposed + len(proposal)
-        request.finish()
-        tokens += len(answer)
+        for ids, count in steps_of(start(prompt), answer, confidence):
+            tokens, steps, proposed = tokens + len(ids), steps + 1, proposed + count
     return Replayed(tokens, steps, proposed)
 
 
