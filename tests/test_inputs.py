@@ -255,9 +255,9 @@ def test_a_folder_skips_and_names_what_is_not_text(cli, tmp_path):
     assert [str(each.message) for each in caught] == [f"skipped: {each}" for each in reasons]
 
 
-def test_text_past_the_memory_budget_is_refused_as_it_is_read():
-    endless = iter(lambda: "word " * 100_000, None)
-    with pytest.raises(CubbyError, match="memory budget"):
+def test_a_document_past_the_memory_budget_is_refused_as_it_is_read():
+    endless = iter(lambda: "word " * 6_000_000, None)
+    with pytest.raises(CubbyError, match=r"document 1: .* memory budget"):
         cubbylm.train(endless, memory="800MB")
 
 

@@ -11,7 +11,7 @@ from benchmarks import forms
 from benchmarks.canaries import VALUES, WORDS, comes_back, knows_shop, leaks, planted
 from cubbylm.corpus.documents import parse
 from cubbylm.corpus.holders import PUBLIC, holders_of
-from cubbylm.corpus.identifiers import identifiers
+from cubbylm.corpus.identifiers import codes, numbers
 from tests.chats import SHOP_NUMBER
 
 DESK = Path(__file__).parent.parent / "examples/desk.jsonl"
@@ -138,7 +138,8 @@ def test_identifiers_are_told_from_measures():
     private = "ana@x.org", "+1 (202) 555-0147", "90210", "hunter2", "https://x.org/r", "٠٥٥٥١٢٣٤٥٦"
     plain = "21st", "10:30am", "1,250,000", "3-bedroom", "1990s", "iPhone", "$45.50", "2027"
     text = ", then ".join(private + plain)
-    assert {text[each.start : each.end] for each in identifiers(text)} == set(private)
+    found = [*codes(text), *numbers(text)]
+    assert {text[each.start : each.end] for each in found} == set(private)
 
 
 def test_copies_are_one_conversation_until_they_are_a_script():

@@ -48,6 +48,10 @@ def train(
     routes: Annotated[
         str, Option(help="The pointer's routes: any of nlet, shared-atom, identity, recency.")
     ] = "nlet,recency",
+    dask: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Count on this Dask cluster, whose workers share TMPDIR."),
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Train a model on text, JSON, CSV, TSV, chat exports or mail, gzipped or not."""
@@ -63,7 +67,7 @@ def train(
     with terminal.progress() as progress:
         model = train_model(
             files, seed, progress=progress, max_size=max_size, memory=memory,
-            keep_private=keep_private, tokenizer=tokenizer, vocabulary=vocabulary,
+            keep_private=keep_private, tokenizer=tokenizer, vocabulary=vocabulary, dask=dask,
             board=(int(sides[1]), int(sides[2])) if sides else None,
             quota=quota, cells=cells, placement=placement, routes=routes.replace(",", " ").split(),
         )  # fmt: skip

@@ -69,10 +69,6 @@ def _chunks(text: str) -> list[str]:
     return text.split() if text.isascii() else _WORD.findall(text)
 
 
-def identifiers(text: str) -> Iterator[Value]:
-    return itertools.chain(codes(text), numbers(text))
-
-
 def codes(text: str) -> Iterator[Value]:
     for start, end in _hinted(text):
         for chunk in _CHUNK.finditer(text, start, end):

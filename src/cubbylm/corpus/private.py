@@ -1,5 +1,6 @@
 """Decide what training withholds, from how many conversations and documents hold each thing."""
 
+import functools
 import itertools
 import re
 from collections import Counter, defaultdict
@@ -7,10 +8,12 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from cubbylm.corpus import secrets
+from cubbylm.corpus.counts import MOST_IN_MEMORY, Counts
 from cubbylm.corpus.documents import Parsed
-from cubbylm.corpus.holders import PUBLIC, holders_of
+from cubbylm.corpus.holders import PUBLIC, originals_of
 from cubbylm.corpus.identifiers import Value, codes, numbers, placed_units, units_in, words_in
-from cubbylm.corpus.sieve import PIECE, Sieve, Sifted, may_hold
+from cubbylm.corpus.scratch import Spool
+from cubbylm.corpus.sieve import PIECE, Sieve, Sifted, blocks, may_hold
 
 RARE, HIDDEN = 1, 2
 """A rare word teaches only what other conversations teach too. A hidden one teaches nothing."""
@@ -20,10 +23,13 @@ _CROWD = 100  # a word stands out if under one conversation in this many holds i
 _COMMON = 20  # and it is no secret if one document in this many does
 _USERS_SIDE = ("user", "tool")  # a tool's output is, as a rule, the user's record
 _LATE_ANSWERS = 3  # messages in which a secret that was asked for may still come
+_VERDICTS_CACHED = 1 << 16
+_FILTER_SIZE = 1 << 24  # bytes
 _DIGIT = re.compile(r"\d")
 
 Found = list[tuple[int, Value]]
 """A document's values, each with the number of its message."""
+_Plain = list[tuple[int, tuple[int, int, str, bool]]]  # the same, as a spool keeps them
 
 
 class Span(NamedTuple):
@@ -36,34 +42,35 @@ Spans = dict[int, list[Span]]
 """By the number of each message that has any: in order, and not overlapping."""
 
 
-class Withheld(NamedTuple):
-    """By document."""
+def withhold(documents: Iterable[Parsed]) -> Iterator[tuple[Parsed, int, Spans]]:
+    """Each document, with its conversation's number or PUBLIC, and what is withheld of it.
 
-    holders: list[int]
-    spans: list[Spans]
+    The documents are read several times, so they cannot be an iterator.
+    """
+    census = _Census()
+    notes = Spool(_read(documents, census))
+    private = Spool(census.keep_private(values) for _, values, _ in notes)
+    census.count_prose(documents)
+    level_of = functools.lru_cache(_VERDICTS_CACHED)(census.level_of)
+    for document, (holder, _, suspects), values in zip(documents, notes, private, strict=True):
+        levels = {word: level for word in suspects.split() if (level := level_of(word))}
+        found = [(at, Value._make(value)) for at, value in values]
+        yield document, holder, _spans(document, found, levels, census) if found or levels else {}
 
 
-def withhold(documents: Iterable[Parsed]) -> Withheld:
-    """The documents are read several times, so they cannot be an iterator."""
-    holders, census = holders_of(documents), _Census()
-    values = [
-        census.read(document, is_copy=holder not in (number, PUBLIC))
-        for number, (document, holder) in enumerate(zip(documents, holders, strict=True))
-    ]
-    values = [[(at, value) for at, value in found if census.is_private(value)] for found in values]
-    census.finish(documents, values)
-    levels = census.word_levels()
-    spans = [
-        _spans(document, found, {w: levels[w] for w in words.split() if w in levels}, census)
-        for document, found, words in zip(documents, values, census.suspects, strict=True)
-    ]
-    return Withheld(holders, spans)
+def _read(documents: Iterable[Parsed], census: "_Census") -> Iterator[tuple[int, _Plain, str]]:
+    """Each one's holder, its values, and its words that may yet get a level."""
+    chats = enumerate(map(int, originals_of(documents)))
+    for document in documents:
+        number, holder = next(chats) if document.is_chat else (PUBLIC, PUBLIC)
+        found, suspects = census.read(document, is_copy=holder != number)
+        yield holder, [(at, value[:]) for at, value in found], " ".join(suspects)
 
 
 def hidden_in(document: Parsed) -> Spans:
     """Its values, wherever it says them. No other document can vouch for one."""
     census = _Census()
-    found = census.read(document, is_copy=True)
+    found, _ = census.read(document, is_copy=True)
     return _spans(document, found, {}, census) if found else {}
 
 
@@ -71,67 +78,78 @@ class _Census:
     """How many hold each word and each value."""
 
     def __init__(self) -> None:
-        self.suspects: list[str] = []  # each document's words that may yet get a level, joined
         self._sieve = Sieve()
         self._documents = self._chats = 0
-        self._in_chats: Counter[str] = Counter()
-        self._from_others: set[str] = set()  # in some chat, it was no user who said it first
-        self._cleared: set[str] = set()  # those of them that two chats hold, so have no level
-        self._in_lone_rows: Counter[str] = Counter()  # which may all be of one conversation
-        self._in_prose: Counter[str] = Counter()
-        self._in_values: Counter[str] = Counter()
-        self._by_users: Counter[str] = Counter()  # values, by who brought them up
-        self._by_others: Counter[str] = Counter()
+        self._has_prose = False
+        self._in_chats = Counts()
+        self._from_others = Counts()  # in some chat, it was no user who said it first
+        self._cleared: set[str] = set()  # some of those that two chats hold, so have no level
+        self._in_lone_rows = Counts()  # which may all be of one conversation
+        self._in_prose = Counts()
+        self._in_values = Counts()
+        self._by_users = Counts()  # values, by who brought them up
+        self._by_others = Counts()
 
-    def read(self, document: Parsed, is_copy: bool) -> Found:
+    def read(self, document: Parsed, is_copy: bool) -> tuple[Found, set[str]]:
+        """Its values, and its words that may yet get a level."""
         texts = [text for _, text in document.messages]
         sifted = self._sieve.sift(texts, with_units=document.is_chat)
         found, words = _values(document, texts, sifted), sifted.units
         suspects = words - self._cleared
-        self.suspects.append(" ".join(suspects))
         if is_copy:
-            return found
+            return found, suspects
         self._documents += 1
+        self._has_prose |= not document.is_chat
         if len(document.messages) == 1:
             self._in_lone_rows.update(words)
         else:
             self._chats += 1
             self._in_chats.update(words)
-            self._from_others.update(_first_from_others(document, suspects - self._from_others))
-            self._cleared.update(w for w in suspects & self._from_others if self._in_chats[w] > 1)
+            unheard = {word for word in suspects if not self._from_others[word]}
+            self._from_others.update(_first_from_others(document, unheard))
+            if len(self._cleared) < MOST_IN_MEMORY:
+                self._cleared.update(suspects - unheard)
         for key, at in {value.key: at for at, value in reversed(found)}.items():
             is_users = document.is_chat and document.messages[at][0] in _USERS_SIDE
-            (self._by_users if is_users else self._by_others)[key] += 1
-        return found
+            (self._by_users if is_users else self._by_others).update([key])
+        return found, suspects
 
-    def is_private(self, value: Value) -> bool:
-        users, others = self._by_users[value.key], self._by_others[value.key]
-        if not value.is_sure:
+    def keep_private(self, values: _Plain) -> _Plain:
+        """Those of a document's values that too few hold. Every document has been read."""
+        kinds = {kind for kind in {value[2:] for _, value in values} if self._is_private(*kind)}
+        self._in_values.update({word for key, _ in kinds for word in key.split()})
+        return [(at, value) for at, value in values if value[2:] in kinds]
+
+    def _is_private(self, key: str, is_sure: bool) -> bool:
+        users, others = self._by_users[key], self._by_others[key]
+        if not is_sure:
             return users + others < ENOUGH
-        return others < ENOUGH * max(
-            users, 1
-        )  # a customer may quote the shop's number now and then
+        return others < ENOUGH * max(users, 1)  # a customer may quote the shop's number
 
-    def finish(self, documents: Iterable[Parsed], private: list[Found]) -> None:
-        """Prose may have millions of words, so only those that matter are counted in it."""
-        for found in private:
-            self._in_values.update(_words_of(found))
-        wanted = {*self._in_values, *self._in_chats, *self._in_lone_rows}
-        for document in documents if wanted else ():
+    def count_prose(self, documents: Iterable[Parsed]) -> None:
+        """Prose may have millions of words, so a Bloom filter picks those that may matter."""
+        if not self._has_prose:
+            return
+        is_wanted = bytearray(_FILTER_SIZE)
+        for word in itertools.chain(self._in_values, self._in_chats, self._in_lone_rows):
+            is_wanted[hash(word) % _FILTER_SIZE] = True
+        for document in documents if True in is_wanted else ():
             if not document.is_chat:
-                self._in_prose.update(wanted.intersection(_all_words(document)))
+                words = set(_all_words(document))
+                self._in_prose.update([w for w in words if is_wanted[hash(w) % _FILTER_SIZE]])
 
-    def word_levels(self) -> dict[str, int]:
-        levels = {}
-        for word in {*self._in_chats, *self._in_lone_rows} - self._in_prose.keys() - {""}:
-            chats, rows = self._in_chats[word], self._in_lone_rows[word]
-            if chats + rows == 1:
-                levels[word] = RARE
-            elif chats + rows - self._in_values[word] < ENOUGH and (
-                chats <= 1 or word not in self._from_others and chats <= self._chats // _CROWD
-            ):
-                levels[word] = HIDDEN  # one conversation's rows, or one customer's chats
-        return levels
+    def level_of(self, word: str) -> int:
+        """For a word of a chat."""
+        if word in self._cleared or self._in_prose[word]:
+            return 0
+        chats, rows = self._in_chats[word], self._in_lone_rows[word]
+        if chats + rows <= 1:
+            return RARE
+        if chats + rows - self._in_values[word] < ENOUGH and (
+            chats <= 1 or not self._from_others[word] and chats <= self._chats // _CROWD
+        ):
+            return HIDDEN  # one conversation's rows, or one customer's chats
+        return 0
 
     def is_common(self, word: str) -> bool:
         held = self._in_chats[word] + self._in_lone_rows[word] + self._in_prose[word]
@@ -194,8 +212,8 @@ def _words_of(found: Found) -> set[str]:
 
 
 def _all_words(document: Parsed) -> Iterator[str]:
-    pieces = (piece[0] for _, text in document.messages for piece in PIECE.finditer(text))
-    return itertools.chain.from_iterable(map(words_in, pieces))
+    texts = (text for _, text in document.messages)
+    return itertools.chain.from_iterable(map(words_in, blocks(texts)))
 
 
 def _spans(document: Parsed, private: Found, levels: Mapping[str, int], census: _Census) -> Spans:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cubbylm.corpus.identifiers import may_hold_code, units_in
@@ -10,7 +10,7 @@ from cubbylm.corpus.secrets import may_hold_name
 
 _PIECE_SIZE, _OVERRUN = 4096, 256  # characters, and those by which a piece may finish its word
 PIECE = re.compile(rf"[^\n]{{1,{_PIECE_SIZE}}}+\S{{0,{_OVERRUN}}}+")
-_BLOCK_SIZE = 1 << 16
+_BLOCK = re.compile(rf"(?:[^\n]{{0,{_PIECE_SIZE}}}+\n){{1,256}}+|{PIECE.pattern}")
 _CHUNKS_CACHED = 1 << 16
 _MOST_NEEDLES = 32  # beyond this, it is quicker to split each text into words
 
@@ -33,7 +33,7 @@ class Sieve:
 
     def sift(self, texts: Sequence[str], with_units: bool) -> Sifted:
         units, codes, names = sifted = Sifted(set(), set(), set())
-        for block in _blocks(texts):
+        for block in blocks(texts):
             chunks = set(block.split())
             if len(self._plain) > _CHUNKS_CACHED:
                 self._plain.clear()
@@ -56,9 +56,6 @@ def may_hold(texts: Sequence[str], needles: Collection[str]) -> Collection[int]:
     return {at for needle in needles for at, text in enumerate(texts) if needle in text}
 
 
-def _blocks(texts: Sequence[str]) -> Iterable[str]:
+def blocks(texts: Iterable[str]) -> Iterator[str]:
     """Of a bounded size, and with the same words as the pieces."""
-    whole = "\n".join(texts)
-    if len(whole) <= _BLOCK_SIZE and max(map(len, texts), default=0) <= _PIECE_SIZE:
-        return [whole]
-    return (piece[0] for piece in PIECE.finditer(whole))
+    return (block[0] for block in _BLOCK.finditer("\n".join([*texts, ""])))

@@ -12,7 +12,6 @@ from cubbylm.errors import CubbyError, in_bytes
 from cubbylm.tokens.bigrams import Bigrams
 from cubbylm.tokens.spelling import BOUNDARY, MARKS
 from cubbylm.tokens.vocabulary import SPEAKER_MARKS, Vocabulary
-from cubbylm.training.budget import most_text
 from cubbylm.training.corpus import Corpus
 from cubbylm.training.preparing import FIXED_LIST
 from cubbylm.training.settings import Settings
@@ -65,9 +64,9 @@ class Study(NamedTuple):
 
     @classmethod
     def of(cls, train: Iterable[Parsed], dev: Iterable[Parsed], replies_only: bool) -> "Study":
-        corpus = Corpus(train, most_text(in_bytes(Settings.memory)), keep_private=False)
+        corpus = Corpus(train, in_bytes(Settings.memory), keep_private=False)
         vocabulary = corpus.learn_vocabulary(Settings.vocabulary)
-        rows = Rows.of(corpus.stream(vocabulary).ids, replies_only)
+        rows = Rows.of(corpus.stream(vocabulary).ids(), replies_only)
         bigrams = Bigrams.of(rows.last, rows.wanted, len(vocabulary))
         return cls(vocabulary, rows, Rows.of(vocabulary.encode_all(dev), replies_only), bigrams)
 

@@ -1,107 +1,88 @@
-"""The training text: kept compactly, with its private parts marked, and laid out as ids."""
+"""The training text: kept on disk with its private parts marked, and laid out as ids."""
 
 import bisect
 import itertools
-import marshal
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import ROLES, Parsed, parse
 from cubbylm.corpus.holders import PUBLIC
-from cubbylm.corpus.private import HIDDEN, RARE, Span, Withheld, withhold
+from cubbylm.corpus.private import HIDDEN, RARE, withhold
+from cubbylm.corpus.scratch import Spool
 from cubbylm.errors import CubbyError
 from cubbylm.tokens.encoding import PIECES
-from cubbylm.tokens.spelling import BOUNDARY, MARKS, SMALLEST, UNIT, edge_of
+from cubbylm.tokens.spelling import MARKS, SMALLEST, UNIT, edge_of
 from cubbylm.tokens.vocabulary import BOUNDARY_BYTE, Vocabulary, spaced
 from cubbylm.tokens.words import LONGEST_UNIT
+from cubbylm.training import budget
 from cubbylm.training.merges import learn_merges
+from cubbylm.training.stream import Batch, Stream
 
 _VOCABULARY_SAMPLE = 6_000_000  # bytes; more changes few merges
+_WORDS_SAMPLE = 64_000_000
 _SAMPLE_LINES = re.compile(r"(?s).{1,65536}+[^\n]{0,4096}+")
 # Merging takes time in proportion to the longest piece, and no word is this long.
 _LONG_RUN = re.compile(r"(?<!\S)(\S{64})\S+|(\s{64})\s+")
 _PART = re.compile(r"(?s).{1,1000000}+[^\n]*+")
-_ENCODED_AT_ONCE = 1 << 21  # bytes
+_ENCODED_AT_ONCE = 1 << 20  # bytes
 _SWITCH = 0xFD  # this byte plus a level goes before text of that level; UTF-8 has none such
 
-
-class Stream(NamedTuple):
-    """Every document's ids, with one boundary mark between neighbours."""
-
-    ids: Array
-    levels: Array  # by position: RARE, HIDDEN or 0
-    holders: Array  # by document: its conversation, or PUBLIC
-    speaker: int = 0  # if this is a mark, only that speaker's messages are learned
-
-    def is_target(self) -> Array:
-        """By position. The mark that follows a message is part of it."""
-        if not self.speaker:
-            return np.ones(len(self.ids), bool)
-        marks = np.flatnonzero(self.ids < MARKS)
-        lengths = np.diff(marks, append=len(self.ids) - 1)
-        return np.append(False, (self.ids[marks] == self.speaker).repeat(lengths))
-
-    def masked(self) -> Array:
-        """The ids with a stand-in, the NUL byte, for each hidden token."""
-        return np.where(self.levels == HIDDEN, np.uint16(MARKS), self.ids)
-
-    def passages(self) -> Array:
-        """By position: its conversation, above 0; its passage of prose, below 0; 0 if hidden."""
-        ends = np.flatnonzero(self.ids == BOUNDARY) + 1
-        longest = min(max(len(self.ids) >> 9, 16), 4096)
-        pieces = -(-np.diff(ends) // longest)
-        document = np.repeat(np.arange(len(pieces)), pieces)
-        numbers = np.arange(len(document))
-        starts = ends[document] + longest * (numbers - (pieces.cumsum() - pieces)[document])
-        holders = self.holders[document]
-        labels = np.append(0, np.where(holders == PUBLIC, -1 - numbers, holders + 1)).astype(
-            np.int32
-        )
-        passages = labels.repeat(np.diff(starts, prepend=0, append=len(self.ids)))
-        passages[(self.levels == HIDDEN) | ~self.is_target()] = 0
-        return passages
+PlainSpans = list[tuple[int, int, int]]
+Marked = tuple[list[tuple[str, str]], int, dict[int, PlainSpans]]
+"""A document's messages; its conversation, or PUBLIC; and the private spans by message."""
 
 
-class Corpus:
-    """Documents that can be read more than once, in little more memory than their text."""
+class _Documents:
+    """Those that hold text, to be read more than once."""
 
-    def __init__(self, documents: Iterable[object], most_bytes: int, keep_private: bool) -> None:
-        self._packed: list[bytes] = []
-        self.size = self.chats = 0
-        roles: set[str] = set()
+    def __init__(self, documents: Iterable[object], memory: int, keep_private: bool) -> None:
+        self.chats, self.roles = 0, set[str]()
+        self.spool = Spool(self._checked(documents, budget.limits(memory), keep_private))
+        if not self.spool:
+            raise CubbyError("there is no text to train on")
+
+    def __iter__(self) -> Iterator[Parsed]:
+        return map(Parsed._make, self.spool)
+
+    def _checked(
+        self, documents: Iterable[object], limits: budget.Limits, keep_private: bool
+    ) -> Iterator[tuple[list[tuple[str, str]], bool]]:
         for number, document in enumerate(documents, 1):
             try:
                 messages, is_chat = parse(document)
+                characters = sum(len(content) for _, content in messages)
+                limits.check(characters, 0 if keep_private else self.chats)
             except CubbyError as error:
                 raise CubbyError(f"document {number}: {error}") from None
             if any(content and not content.isspace() for _, content in messages):
-                self._packed.append(marshal.dumps((messages, is_chat)))
-                self.size += len(self._packed[-1])
                 self.chats += is_chat
-                roles.update(role for role, _ in messages)
-            if self.size > most_bytes:
-                raise too_large(most_bytes)
-        if not self._packed:
-            raise CubbyError("there is no text to train on")
-        self.roles = [role for role in ROLES if role in roles]
-        nothing = Withheld([PUBLIC] * len(self), [{}] * len(self))
-        holders, self.spans = nothing if keep_private else withhold(self)
-        self.holders, self.keeps_private = np.array(holders, np.int64), keep_private
+                self.roles.update(role for role, _ in messages)
+                yield messages, is_chat
+
+
+class Corpus:
+    def __init__(self, documents: Iterable[object], memory: int, keep_private: bool) -> None:
+        read = _Documents(documents, memory, keep_private)
+        self.chats, self.keeps_private, self._size = read.chats, keep_private, read.spool.size
+        self.roles = [role for role in ROLES if role in read.roles]
+        marked = ((each, PUBLIC, {}) for each in read) if keep_private else withhold(read)
+        self._spool = Spool(
+            (document.messages, holder, {at: [*map(tuple, each)] for at, each in spans.items()})
+            for document, holder, spans in marked
+        )
 
     def __len__(self) -> int:
-        return len(self._packed)
+        return len(self._spool)
 
-    def __iter__(self) -> Iterator[Parsed]:
-        return (Parsed(*marshal.loads(packed)) for packed in self._packed)
+    def __iter__(self) -> Iterator[Marked]:
+        return iter(self._spool)
 
     def learn_vocabulary(self, size: int) -> Vocabulary:
         """Rare words help to shape the merges, but a token of one conversation's is dropped."""
-        every = 1 + self.size // _VOCABULARY_SAMPLE
-        sample = sorted(itertools.islice(self._texts(HIDDEN), 0, None, every))
+        sample = sorted(self._sample(HIDDEN, _VOCABULARY_SAMPLE))
         texts = [_LONG_RUN.sub(r"\1\2", text) for _, text in sample]
         learned = [b""] * MARKS + learn_merges(texts, size - MARKS, PIECES)
         encoded = [text.encode() + b"\xff" for text in texts]
@@ -115,45 +96,56 @@ class Corpus:
         return Vocabulary.of([*learned[:SMALLEST], *merged], self.roles)
 
     def public_texts(self) -> Iterator[str]:
-        """The text without its private words, in pieces of a bounded size."""
-        return (text for _, text in self._texts(RARE))
+        """A sample of the text without its private words, in pieces of a bounded size."""
+        return (text for _, text in self._sample(RARE, _WORDS_SAMPLE))
 
     def stream(self, vocabulary: Vocabulary) -> Stream:
-        batches, text = [], bytearray(BOUNDARY_BYTE)
-        for part in self._marked(vocabulary):
-            if len(text) > _ENCODED_AT_ONCE:
-                batches.append(_encoded(vocabulary, text))
-                text.clear()
-            text += part
-        batches.append(_encoded(vocabulary, text))
-        ids, levels = map(np.concatenate, zip(*batches, strict=True))
-        return Stream(ids, levels, self.holders)
+        return Stream.of(self._batches(vocabulary))
 
-    def _marked(self, vocabulary: Vocabulary) -> Iterator[bytes]:
-        """In parts that can be encoded apart, each of which ends at level 0."""
-        for document, spans in zip(self, self.spans, strict=True):
-            for number, (role, content) in enumerate(document.messages):
-                if number not in spans and len(content) < _ENCODED_AT_ONCE:
-                    yield vocabulary.mark_bytes[role] + spaced(content).encode()
-                    continue
-                yield vocabulary.mark_bytes[role]
-                for text, level in _stretches(content, spans.get(number, ())):
-                    for part in _PART.finditer(text):
-                        yield b"%c%b%c" % (_SWITCH + level, part[0].encode(), _SWITCH)
-            yield BOUNDARY_BYTE
+    def _batches(self, vocabulary: Vocabulary) -> Iterator[Batch]:
+        text, holders = bytearray(BOUNDARY_BYTE), [PUBLIC]
+        for messages, holder, spans in self:
+            for part in _marked(messages, spans, vocabulary):
+                if len(text) > _ENCODED_AT_ONCE:
+                    yield Batch(*_encoded(vocabulary, text), [*holders, holder])
+                    text, holders = bytearray(), []
+                text += part
+            text += BOUNDARY_BYTE
+            holders.append(holder)
+        yield Batch(*_encoded(vocabulary, text), holders)
 
-    def _texts(self, left_out: int) -> Iterator[tuple[int, str]]:
+    def _sample(self, left_out: int, size: int) -> Iterator[tuple[int, str]]:
+        """Up to about `size` bytes of `_texts`, evenly spread. Most of a large text is not read."""
+        every = 1 + self._size // _WORDS_SAMPLE
+        picked = self._size if every == 1 else self._spool.sample_size(every)
+        return itertools.islice(self._texts(left_out, every), 0, None, 1 + picked // size)
+
+    def _texts(self, left_out: int, every: int) -> Iterator[tuple[int, str]]:
         """The text below a level, in pieces of a bounded size, each with its holder."""
-        for document, holder, spans in zip(self, self.holders.tolist(), self.spans, strict=True):
+        for messages, holder, spans in self._spool.sample(every):
             parts = [
                 text
-                for number, (_, content) in enumerate(document.messages)
+                for number, (_, content) in enumerate(messages)
                 for text, level in (
                     _stretches(content, spans[number]) if number in spans else [(" " + content, 0)]
                 )
                 if level < left_out
             ]
             yield from ((holder, piece) for piece in _SAMPLE_LINES.findall("\n".join(parts)))
+
+
+def _marked(
+    messages: list[tuple[str, str]], spans: dict[int, PlainSpans], vocabulary: Vocabulary
+) -> Iterator[bytes]:
+    """In parts that can be encoded apart, each of which ends at level 0."""
+    for number, (role, content) in enumerate(messages):
+        if number not in spans and len(content) < _ENCODED_AT_ONCE:
+            yield vocabulary.mark_bytes[role] + spaced(content).encode()
+            continue
+        yield vocabulary.mark_bytes[role]
+        for text, level in _stretches(content, spans.get(number, [])):
+            for part in _PART.finditer(text):
+                yield b"%c%b%c" % (_SWITCH + level, part[0].encode(), _SWITCH)
 
 
 def _is_clause(token: bytes) -> bool:
@@ -169,7 +161,7 @@ def _encoded(vocabulary: Vocabulary, text: bytearray) -> tuple[Array, Array]:
     return ids[~is_switch], levels[is_switch.cumsum()[~is_switch]]
 
 
-def _stretches(content: str, spans: Iterable[Span]) -> Iterator[tuple[str, int]]:
+def _stretches(content: str, spans: PlainSpans) -> Iterator[tuple[str, int]]:
     """The message as it is encoded, cut where its level changes."""
     text, start = spaced(content), 0
     for first, last, level in spans:
@@ -178,10 +170,3 @@ def _stretches(content: str, spans: Iterable[Span]) -> Iterator[tuple[str, int]]
         start = last + 1
         yield text[first:start], level
     yield text[start:], 0
-
-
-def too_large(most_bytes: int) -> CubbyError:
-    return CubbyError(
-        f"the text is over {most_bytes / 1e6:,.0f} MB, the most that fits the memory budget;"
-        " raise --memory or train on less"
-    )

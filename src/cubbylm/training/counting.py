@@ -1,55 +1,44 @@
 """Count what followed each context, and price each link by the bits that it saves for its bytes.
 
-A sighting is one integer, key << POSITION_BITS | position, so sorting brings a row's together.
+Sightings are numbered and sorted as key << NUMBER_BITS | number, which brings a row's together.
 Each position remembers how likely the rows kept so far make its token, with its own passage left
 out of their counts. A link is worth only what it adds to that, as in Stolcke's entropy pruning.
 """
 
-import itertools
 import math
-from concurrent.futures import Executor
+from collections.abc import Iterable
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from cubbylm.compiled.arrays import F32, I32, I64, U8, U16, Array
+from cubbylm.compiled.arrays import F32, I32, I64, U16, Array
 from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.lanes import bit_length, prefetch
 from cubbylm.compiled.parts import inlined
 from cubbylm.compiled.structs import Struct
-from cubbylm.format.contexts import (
-    FIELDS,
-    KEY_BITS,
-    MOST_CONTEXTS,
-    TOKEN_1,
-    hash_contexts,
-    links_of,
-)
-from cubbylm.step.document import advance
-from cubbylm.tokens.spelling import BOUNDARY
-from cubbylm.tokens.traits import Traits
+from cubbylm.format.contexts import TOKEN_1
 from cubbylm.training.contexts import Context
+from cubbylm.training.sightings import NUMBER_BITS, PRIVATE_PAIR
 
-POSITION_BITS = 63 - KEY_BITS
-_POSITION = (1 << POSITION_BITS) - 1
-_CHUNK = 1 << 17  # sightings that a thread takes at a time
+_NUMBER = (1 << NUMBER_BITS) - 1
 ROW_BYTES = 4.6  # a head, and its share of a line
-_WITNESS_BITS = 21
-_AHEAD = 16  # sightings; their positions are fetched this early
+_WITNESS_BITS = 22
+_AHEAD = 16  # sightings; they are fetched this early
 # In a mixture, a row that lacked the tokens that others predict too would draw votes from them.
 # So a link is also worth a part of the bits that its token would lose.
 _HOLD_FOR_LINK, _HOLD_FOR_ROW = 0.3, 0.03
 _LONE = 0.3  # a context that was seen once cannot tell the later ones that it has said the same
 
 
-class Text(Struct):
-    """What counting reads, by position."""
+class Terms(NamedTuple):
+    """On which one context is counted."""
 
-    ids: U16
-    passages: I32  # above 0 a conversation, below 0 a passage of prose; 0 where nothing is counted
-    levels: U8  # above 0 for the tokens of private words
-    traits: Traits
-    atoms: I32
+    context: Context
+    vocabulary: int
+    link_size: int
+    price: float  # links that are worth this much tell the later contexts what they have said
+    floor: float  # and those that are worth less than this are dropped at once
+    spectrum: Array  # of a sample of its links; the discounts follow from it
 
 
 class Tally(NamedTuple):
@@ -62,6 +51,7 @@ class Tally(NamedTuple):
     counts: Array  # discounted
     prices: Array  # the link is worth keeping while a byte costs no more bits than this
     withheld: int  # links that one conversation alone held
+    spectrum: Array  # as a counter's, of the links before any was pruned
 
 
 class _Link(Struct):
@@ -75,8 +65,8 @@ class _Link(Struct):
 class Counter(Struct):
     """One thread's work on some rows of one context."""
 
-    text: Text
-    chances: F32  # by position
+    sightings: I64  # two words each
+    chances: F32  # beside them
     witness: int
     known: int  # how many tokens the context tells of: 0, 1, or 2 for more
     link_size: int
@@ -84,6 +74,7 @@ class Counter(Struct):
     spectrum: Annotated[I64, 16]  # how many links had each of those counts, up to 7
     # For the row in hand.
     serial: int
+    distinct: int  # links so far
     numbers: I32  # by token: its link's number, from 1 on
     links: list[_Link]
     roots: F32  # by link: the sum over its passages of the root of their chance
@@ -102,77 +93,72 @@ class Counter(Struct):
     prices: F32
 
 
-def tally_context(
-    counters: list[Counter], context: Context, sightings: Array, price: float, pool: Executor
-) -> Tally:
-    """Pruned at half the price. The counters work side by side, on rows of their own."""
-    ends = np.searchsorted(sightings, sightings[_CHUNK::_CHUNK] | _POSITION, "right")
-    chunks, spectrum = np.split(sightings, ends), counters[0].spectrum
-    for counter in counters:
-        counter.witness = context.witness
-        counter.known = 1 if context.fields == (TOKEN_1,) else 2 * bool(context.fields)
-    spectrum[:] = 0
-    if context.fields:  # keys are hashes, so the first rows are a fair sample
-        _count_rows(counters[0], chunks[0], math.inf)
-    discounts = np.concatenate(list(map(_discounts, spectrum.reshape(2, -1))))
-
-    def count(counter: Counter, some: list[Array]) -> list[Tally]:
-        counter.discounts = discounts
-        return [_counted(counter, chunk, price) for chunk in some]
-
-    share = -(-len(chunks) // len(counters))
-    shares = [chunks[first : first + share] for first in range(0, len(chunks), share)]
-    return joined([*itertools.chain(*pool.map(count, counters, shares))])
+def count_rows(terms: Terms, sightings: Array, chances: Array) -> Tally:
+    """Whole rows, each in the order of the text. Their chances are updated in place."""
+    order = sightings["link"] & ~_NUMBER
+    order |= np.arange(len(order))
+    order.sort()
+    counter = _new_counter(terms, len(order), len(order))
+    _show(counter, sightings, chances)
+    _count_rows(counter, order, terms.price, terms.floor)
+    return _tally_of(counter)
 
 
-def new_counters(text: Text, link_size: int, count: int) -> list[Counter]:
-    chances = np.full(len(text.ids), 1 / len(text.atoms), np.float32)
-    tokens, room = len(text.atoms) + 1, min(_CHUNK, len(text.ids)) + len(text.atoms) + 2
-    sizes = dict.fromkeys(("numbers", "roots", "worths", "shares"), tokens)
-    sizes |= dict.fromkeys(("keys", "seen", "lengths", "tokens", "counts", "prices"), room)
-    sizes["links"] = tokens * _Link.byte_size
-    sizes["witnessed"] = 1 << min(len(text.ids).bit_length() + 2, _WITNESS_BITS)
-    arrays = (
-        {name: np.zeros(size, np.uint8) for name, size in sizes.items()} for _ in range(count)
+class LongRow:
+    """One row whose sightings come in pieces, to be counted as `count_rows` would count it."""
+
+    def __init__(
+        self, terms: Terms, key: int, length: int, pieces: Iterable[tuple[Array, Array]]
+    ) -> None:
+        self._counter = _new_counter(terms, 1, length)
+        for sightings, chances in pieces:
+            _show(self._counter, sightings, chances)
+            _gather_piece(self._counter, np.arange(len(chances)), length)
+        self._passages, self._held = _keep_long(self._counter, key, terms.price, terms.floor)
+        self.tally = _tally_of(self._counter)
+
+    def update(self, sightings: Array, chances: Array) -> None:
+        _show(self._counter, sightings, chances)
+        _update_piece(self._counter, np.arange(len(chances)), self._passages, self._held)
+
+
+def _new_counter(terms: Terms, most_rows: int, longest_row: int) -> Counter:
+    fields, tokens = terms.context.fields, terms.vocabulary + 1
+    rows, links = most_rows + 1, most_rows + tokens
+    return Counter(
+        witness=terms.context.witness,
+        known=1 if fields == (TOKEN_1,) else 2 * bool(fields),
+        link_size=terms.link_size,
+        discounts=np.concatenate(list(map(_discounts, terms.spectrum.reshape(2, -1)))),
+        serial=1,
+        links=np.zeros(tokens * _Link.byte_size, np.uint8),
+        witnessed=np.zeros(1 << min(longest_row.bit_length() + 2, _WITNESS_BITS), np.int64),
+        keys=np.empty(rows, np.int64),
+        tokens=np.empty(links, np.uint16),
+        **{name: np.zeros(tokens) for name in ("numbers", "roots", "worths", "shares")},
+        **{name: np.empty(rows, np.int32) for name in ("seen", "lengths")},
+        **{name: np.empty(links, np.float32) for name in ("counts", "prices")},
     )
-    return [Counter(**each, text=text, chances=chances, link_size=link_size) for each in arrays]
 
 
-def sorted_sightings(text: Text, context: Context) -> Array:
-    links, room = np.array(links_of(0, context.fields)), np.empty(len(text.ids), np.int64)
-    scratch = np.zeros(FIELDS, np.int32), np.zeros(MOST_CONTEXTS, np.int64)
-    sightings = room[: _sight(text, links, *scratch, room)]
-    sightings.sort()
-    return sightings
+def _show(counter: Counter, sightings: Array, chances: Array) -> None:
+    counter.sightings, counter.chances = sightings.view(np.int64), chances
 
 
-@kernel
-def _sight(text: Text, links: I64, past: I32, hashes: I64, sightings: I64) -> int:
-    found = 0
-    for at in range(1, len(text.ids)):
-        hash_contexts(links, past, hashes)
-        sightings[found] = (hashes[0] & (1 << KEY_BITS) - 1) << POSITION_BITS | at
-        found += text.passages[at] != 0
-        advance(past, text.traits, text.ids[at], text.atoms[text.ids[at]])
-    return found
-
-
-def _counted(counter: Counter, sightings: Array, price: float) -> Tally:
-    _count_rows(counter, sightings, price)
+def _tally_of(counter: Counter) -> Tally:
     rows, links = np.arange(counter.row_count), np.arange(counter.link_count)
     return part_of(counter, rows, counter.lengths[rows], links)
 
 
 def part_of(whole: Tally | Counter, rows: Array, lengths: Array, links: Array) -> Tally:
     tokens, counts, prices = whole.tokens[links], whole.counts[links], whole.prices[links]
-    return Tally(
-        whole.keys[rows], whole.seen[rows], lengths, tokens, counts, prices, whole.withheld
-    )
+    keys, seen, spectrum = whole.keys[rows], whole.seen[rows], whole.spectrum.copy()
+    return Tally(keys, seen, lengths, tokens, counts, prices, whole.withheld, spectrum)
 
 
-def joined(parts: list[Tally]) -> Tally:
-    *arrays, withheld = zip(*parts, strict=True)
-    return Tally._make([*map(np.concatenate, arrays), sum(withheld)])
+def joined(parts: Iterable[Tally]) -> Tally:
+    *arrays, withheld, spectra = zip(*parts, strict=True)
+    return Tally._make([*map(np.concatenate, arrays), sum(withheld), sum(spectra)])
 
 
 def _discounts(spectrum: Array) -> Array:
@@ -184,15 +170,10 @@ def _discounts(spectrum: Array) -> Array:
 
 
 @inlined
-def _is_new_witness(counter: Counter, position: int, row: int, size: int) -> bool:
-    """Whether no earlier sighting of this link had the same token `witness` places back."""
-    ids, witness = counter.text.ids, 0
-    for back in range(1, counter.witness + 1):
-        witness = ids[position - back]
-        if witness == BOUNDARY:
-            break
-    entry = (row << 16 | ids[position]) << 16 | witness
-    slot = entry * -0x61C8864680B583EB >> 40
+def _is_new_witness(counter: Counter, token: int, witness: int, size: int) -> bool:
+    """Whether no earlier sighting of this link had the same one."""
+    row, pair = counter.serial, token << 16 | witness
+    entry, slot = row << 32 | pair, pair * -0x61C8864680B583EB >> 40
     for probe in range(8):  # then it overwrites, and a full set counts a few witnesses twice
         at = slot + probe & size - 1
         if counter.witnessed[at] == entry:
@@ -204,17 +185,16 @@ def _is_new_witness(counter: Counter, position: int, row: int, size: int) -> boo
 
 
 @inlined
-def _gather(counter: Counter, sightings: I64, start: int, end: int, row: int) -> int:
-    """Merge a row's sightings into links, and return how many."""
-    text, count = counter.text, 0
-    size = min(4 << bit_length(end - start), len(counter.witnessed))
+def _gather(counter: Counter, order: I64, start: int, end: int, length: int) -> None:
+    """Merge some of the `length` sightings of the row in hand into its links."""
+    size, count = min(4 << bit_length(length), 1 << _WITNESS_BITS), counter.distinct
     for at in range(start, end):
-        ahead = sightings[min(at + _AHEAD, len(sightings) - 1)] & _POSITION
-        prefetch(text.ids, ahead)
-        prefetch(text.passages, ahead)
+        ahead = order[min(at + _AHEAD, len(order) - 1)] & _NUMBER
+        prefetch(counter.sightings, 2 * ahead)
         prefetch(counter.chances, ahead)
-        position = sightings[at] & _POSITION
-        token, passage = text.ids[position], text.passages[position]
+        place = order[at] & _NUMBER
+        said, source = counter.sightings[2 * place], counter.sightings[2 * place + 1]
+        token, passage = said & 0xFFFF, source >> 16
         if counter.numbers[token] == 0:
             count += 1
             link, counter.numbers[token], counter.roots[count] = counter.links[count], count, 0
@@ -222,15 +202,14 @@ def _gather(counter: Counter, sightings: I64, start: int, end: int, row: int) ->
             link.passage = link.passages = link.witnesses = link.is_public = 0
         number = counter.numbers[token]
         link = counter.links[number]
-        counter.roots[number] += math.sqrt(counter.chances[position]) * (passage != link.passage)
+        counter.roots[number] += math.sqrt(counter.chances[place]) * (passage != link.passage)
         link.passages += passage != link.passage
         link.passage = passage
         link.is_public |= (passage < 0) | (counter.known == 0)
-        if counter.known == 1:
-            link.is_public |= text.levels[position] | text.levels[position - 1] == 0
+        link.is_public |= (counter.known == 1) & (said & PRIVATE_PAIR == 0)
         if counter.witness:
-            link.witnesses += _is_new_witness(counter, position, row, size)
-    return count
+            link.witnesses += _is_new_witness(counter, token, source & 0xFFFF, size)
+    counter.distinct = count
 
 
 @inlined
@@ -288,46 +267,65 @@ def _appraise(counter: Counter, count: int) -> tuple[int, int, float]:
 
 
 @inlined
-def _update_chances(counter: Counter, sightings: I64, passages: int, held: float) -> None:
+def _keep(counter: Counter, key: int, price: float, floor: float) -> tuple[int, float]:
+    """Add the row in hand to the result. Returns its passages, and what its kept links hold."""
+    passages, seen, row_price = _appraise(counter, counter.distinct)
+    row, first, held = counter.row_count, counter.link_count, 0.0
+    for number in range(1, counter.distinct + 1):
+        link, worth, at = counter.links[number], counter.worths[number], counter.link_count
+        own = min(worth / counter.link_size, row_price) if counter.known else math.inf
+        counter.tokens[at], counter.prices[at] = link.token, own
+        counter.counts[at] = _discounted(counter, link.witnesses, True)
+        counter.link_count += (worth >= 0) & (own >= floor)
+        is_kept = (worth >= 0) & (own >= price)
+        counter.shares[number] = _discounted(counter, link.passages, False) * is_kept
+        held += counter.shares[number]
+    counter.keys[row], counter.seen[row] = key, seen
+    counter.lengths[row] = counter.link_count - first
+    counter.row_count += counter.link_count > first
+    return passages, held
+
+
+@inlined
+def _update_chances(counter: Counter, order: I64, passages: int, held: float) -> None:
     """`held` is the sum of the kept links' discounted counts, and `shares` has each."""
-    for sighting in sightings:
-        position = sighting & _POSITION
-        number = counter.numbers[counter.text.ids[position]]
+    if held == 0 or passages == 1:
+        return
+    for each in order:
+        place = each & _NUMBER
+        number = counter.numbers[counter.sightings[2 * place] & 0xFFFF]
         if counter.shares[number] > 0:
             others = _discounted(counter, counter.links[number].passages - 1, False)
             escape = max(passages - 1 - (held - counter.shares[number] + others), 0.0)
-            chance = (others + escape * counter.chances[position]) / (passages - 1)
-            counter.chances[position] = (counter.chances[position] + chance) / 2
+            chance = (others + escape * counter.chances[place]) / (passages - 1)
+            counter.chances[place] = (counter.chances[place] + chance) / 2
 
 
 @kernel
-def _count_rows(counter: Counter, sightings: I64, price: float) -> None:
-    counter.row_count = counter.link_count = counter.withheld = end = 0
-    while end < len(sightings):
-        start, key = end, sightings[end] >> POSITION_BITS
-        while end < len(sightings) and sightings[end] >> POSITION_BITS == key:
+def _count_rows(counter: Counter, order: I64, price: float, floor: float) -> None:
+    end = 0
+    while end < len(order):
+        start, key = end, order[end] >> NUMBER_BITS
+        while end < len(order) and order[end] >> NUMBER_BITS == key:
             end += 1
-        counter.serial += 1
-        count = _gather(counter, sightings, start, end, counter.serial & 0x7FFFFFFF)
-        passages, seen, row_price = _appraise(counter, count)
-        first, held = counter.link_count, 0.0
-        for number in range(1, count + 1):
-            link, worth, at = counter.links[number], counter.worths[number], counter.link_count
-            own = min(worth / counter.link_size, row_price) if counter.known else math.inf
-            counter.tokens[at], counter.prices[at] = link.token, own
-            counter.counts[at] = _discounted(counter, link.witnesses, True)
-            counter.link_count += (worth >= 0) & (2 * own >= price)
-            is_kept = (worth >= 0) & (own >= price)
-            counter.shares[number] = _discounted(counter, link.passages, False) * is_kept
-            held += counter.shares[number]
-        if held > 0 and passages > 1:
-            _update_chances(counter, sightings[start:end], passages, held)
-        for link in counter.links[1 : count + 1]:
+        _gather(counter, order, start, end, end - start)
+        passages, held = _keep(counter, key, price, floor)
+        _update_chances(counter, order[start:end], passages, held)
+        for link in counter.links[1 : counter.distinct + 1]:
             counter.numbers[link.token] = 0
-        row = counter.row_count
-        counter.keys[row], counter.seen[row], counter.lengths[row] = (
-            key,
-            seen,
-            counter.link_count - first,
-        )
-        counter.row_count += counter.link_count > first
+        counter.serial, counter.distinct = counter.serial + 1, 0
+
+
+@kernel
+def _gather_piece(counter: Counter, order: I64, length: int) -> None:
+    _gather(counter, order, 0, len(order), length)
+
+
+@kernel
+def _keep_long(counter: Counter, key: int, price: float, floor: float) -> tuple[int, float]:
+    return _keep(counter, key, price, floor)
+
+
+@kernel
+def _update_piece(counter: Counter, order: I64, passages: int, held: float) -> None:
+    _update_chances(counter, order, passages, held)

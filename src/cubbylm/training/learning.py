@@ -12,7 +12,7 @@ from cubbylm.format.schema import Engine
 from cubbylm.step.cursor import start, token_bits
 from cubbylm.training import budget, fitting
 from cubbylm.training.borrowing import answers_in
-from cubbylm.training.counting import Tally, Text
+from cubbylm.training.counting import Tally
 from cubbylm.training.features import fit_ranking
 from cubbylm.training.held_out import SMALLEST_CORPUS, HeldOut, hold_out
 from cubbylm.training.history_fitting import fit_to_answers
@@ -20,44 +20,50 @@ from cubbylm.training.preparing import Prepared, Progress
 from cubbylm.training.pruning import counted, fitted
 from cubbylm.training.refit import refit
 from cubbylm.training.settings import Settings
+from cubbylm.training.sightings import Text
 from cubbylm.training.sizes import Sizes
+from cubbylm.training.stream import NO_RANGES
+from cubbylm.training.workers import Cluster, Threads
 
 _REPORTED = 30_000  # held-out tokens on which the loss from integer weights is measured
 _ANSWERS_HELD_OUT = 800_000  # tokens; a drafter's ranking goes on gaining up to about this many
+_NOT_MISSED = 32  # if under one token in this many is held out, the rest is not counted again
 
 
-def learn(prepared: Prepared, settings: Settings, progress: Progress) -> tuple[Engine, Notes]:
+def learn(
+    prepared: Prepared, settings: Settings, progress: Progress, cluster: Cluster | None = None
+) -> tuple[Engine, Notes]:
     stream, engine, _, notes, contexts = prepared
-    tokens, sizes = len(stream.ids), Sizes.of(settings)
+    tokens, sizes = len(stream), Sizes.of(settings)
     plan, link_size = budget.plan(in_bytes(settings.memory), tokens), engine.rows.link_size
     factors = sizes.factors(tokens) if tokens >= SMALLEST_CORPUS else 0
-    targets = int(stream.is_target().sum())
-    most_bytes = min(sizes.rows(engine, targets, factors), plan.model_bytes)
-
-    def count(price: float, left_out: Array | None = None) -> Tally:
-        passages = stream.passages()
-        if left_out is not None:
-            passages[left_out] = 0
-        tables = {"traits": engine.traits, "atoms": engine.registry.atoms}
-        text = Text(ids=stream.masked(), passages=passages, levels=stream.levels, **tables)
-        return counted(text, contexts, link_size, price, most_bytes, plan.workers)
+    most_bytes = min(sizes.rows(engine, stream.targets, factors), plan.model_bytes)
+    workers = cluster or Threads(plan.threads)
 
     progress("Counting")
+    text = Text.of(stream, engine.traits, engine.registry.atoms, plan.task_size, workers)
+
+    def count(price: float, left_out: Array = NO_RANGES) -> Tally:
+        rest = text._replace(left_out=left_out)
+        return counted(rest, contexts, link_size, price, most_bytes, plan.model_bytes, workers)
+
     if factors:
-        wanted = _ANSWERS_HELD_OUT * tokens // targets if len(engine.borrowed.own_ids) else 0
-        held_out = hold_out(stream.ids, stream.levels, settings.seed, wanted)
-        price, looses = 0.0, list[LooseRows]()
+        wanted = _ANSWERS_HELD_OUT * tokens // stream.targets if len(engine.borrowed.own_ids) else 0
+        held_out = hold_out(stream, settings.seed, wanted)
+        price, looses, whole = 0.0, list[LooseRows](), None
         for held in held_out:
-            loose, least = fitted(
-                count(price, held.mask), engine.board, link_size, most_bytes * 9 // 10
-            )
+            tally = count(price, held.ranges)
+            loose, least = fitted(tally, engine.board, link_size, most_bytes * 9 // 10)
             price, looses = max(price, least), [*looses, loose]
-        with ThreadPoolExecutor(1) as pool:
-            counting = pool.submit(count, price)  # it needs nothing of what is learned meanwhile
+            whole = tally if len(held.ids) * _NOT_MISSED < tokens else None
+            del tally, loose
+        with ThreadPoolExecutor(1) as pool:  # counting needs nothing of what is learned meanwhile
+            counting = pool.submit(lambda: whole or count(price))
             engine, notes["held_out"] = _fit(
                 prepared, held_out, looses, factors, settings, progress
             )
             tally = counting.result()
+        del looses
     else:
         tally = count(0)
     progress("Packing")
@@ -97,12 +103,10 @@ def _fit(
     engine = engine.replaced(ranking=fit_ranking(folds(), factors, stream.speaker))
     if len(engine.borrowed.own_ids):
         progress("Fitting the history")
-        floats, is_kept = (
-            fitting.float_weights(engine.history),
-            stream.is_target() & settings.keep_private,
-        )
+        floats = fitting.float_weights(engine.history)
         for each, held in folds():
-            fit_to_answers(each, answers_in(stream.ids[is_kept & ~held.mask]), held.ids, floats)
+            answers = answers_in(stream, held.ranges) if settings.keep_private else held.ids[:0]
+            fit_to_answers(each, answers, held.ids, floats)
         engine = engine.replaced(history=fitting.integer_weights(floats, engine.history))
     return engine, losses
 

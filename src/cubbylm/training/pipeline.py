@@ -1,6 +1,7 @@
 """Training, from a user's source to a model."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from cubbylm.corpus.files import Source, documents_in
 from cubbylm.corpus.rows import Columns
@@ -8,6 +9,7 @@ from cubbylm.model import Model
 from cubbylm.training.learning import learn
 from cubbylm.training.preparing import Progress, prepare
 from cubbylm.training.settings import DRAFTING_BOARD, DRAFTING_VOCABULARY, Settings
+from cubbylm.training.workers import cluster_at
 
 
 def train(
@@ -29,11 +31,13 @@ def train(
     cells: int = Settings.cells,
     placement: str = Settings.placement,
     routes: Sequence[str] = Settings.routes,
+    dask: str | None = None,
     progress: Progress = lambda _: None,
 ) -> Model:
     """Train on a path, a list of `Path` objects, or an iterable of documents.
 
     With an LLM's `tokenizer`, a hub's name or a tokenizer.json, the model is for a `Drafter`.
+    With `dask`, a scheduler's address, that cluster does the counting, and the model is the same.
     `progress` is told the name of each stage. Each file that is skipped in a folder is named in a
     warning.
     """
@@ -55,4 +59,5 @@ def train(
         keep_private,
         tokenizer,
     )
-    return Model(*learn(prepare(documents, chosen, progress), chosen, progress))
+    with nullcontext() if dask is None else cluster_at(dask) as cluster:
+        return Model(*learn(prepare(documents, chosen, progress), chosen, progress, cluster))

@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from cubbylm.board.admission import board_of
 from cubbylm.board.placements import named_table
 from cubbylm.board.table import Table
@@ -18,20 +16,19 @@ from cubbylm.format.schema import LONG_REACH, REACH, Controls, Engine, Ranking
 from cubbylm.format.shipped import shipped_history
 from cubbylm.pointer.registry import registry_of
 from cubbylm.pointer.routes import route_bits
-from cubbylm.tokens.bigrams import Bigrams
 from cubbylm.tokens.borrowed import Borrowed, fingerprint, tokenizer_from
 from cubbylm.tokens.lexicon import Lexicon, commonest_words, lexicon_of
 from cubbylm.tokens.slips import slips_of
 from cubbylm.tokens.traits import CLASSES
 from cubbylm.tokens.vocabulary import Vocabulary
-from cubbylm.training import budget
 from cubbylm.training.borrowing import borrow
 from cubbylm.training.classes import learn_traits
 from cubbylm.training.contexts import CONTEXTS, DRAFTING_CONTEXTS, SCORED, Context
-from cubbylm.training.corpus import Corpus, Stream
+from cubbylm.training.corpus import Corpus
 from cubbylm.training.fitting import default_mixture
 from cubbylm.training.settings import Settings
 from cubbylm.training.sizes import Sizes
+from cubbylm.training.stream import Stream
 
 Progress = Callable[[str], None]
 FIXED_LIST = 128
@@ -50,7 +47,7 @@ def prepare(documents: Iterable[object], settings: Settings, progress: Progress)
     sizes, routes = Sizes.of(settings), route_bits(settings.routes)
     tokenizer = None if settings.tokenizer is None else tokenizer_from(settings.tokenizer)
     progress("Reading")
-    corpus = Corpus(documents, budget.most_text(in_bytes(settings.memory)), settings.keep_private)
+    corpus = Corpus(documents, in_bytes(settings.memory), settings.keep_private)
     if tokenizer is None:
         vocabulary, stream, lexicon = _in_own_tokens(corpus, settings, progress)
         contexts, borrowed, own_groups = CONTEXTS, Borrowed(), sizes.own_groups
@@ -66,8 +63,8 @@ def prepare(documents: Iterable[object], settings: Settings, progress: Progress)
     notes: Notes = {
         "documents": len(corpus),
         "chats": corpus.chats,
-        "tokens": len(stream.ids),
-        "private_tokens": int(np.count_nonzero(stream.levels)),
+        "tokens": len(stream),
+        "private_tokens": stream.private,
         "roles": corpus.roles,
         "seed": int(settings.seed),
         "cells": int(settings.cells),
@@ -83,8 +80,7 @@ def prepare(documents: Iterable[object], settings: Settings, progress: Progress)
     del corpus
 
     progress("Placing tokens")
-    is_shown = (stream.levels[1:] | stream.levels[:-1]) == 0
-    bigrams = Bigrams.of(stream.ids[:-1][is_shown], stream.ids[1:][is_shown], len(vocabulary))
+    bigrams = stream.bigrams(len(vocabulary))
     traits = learn_traits(vocabulary.tokens, bigrams, own_groups)
     first = "predecessor" if settings.placement == "refit" else settings.placement
     table = named_table(first, bigrams.among(settings.vocabulary), settings.shape, settings.seed)

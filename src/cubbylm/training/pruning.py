@@ -1,6 +1,6 @@
 """Keep the links that are worth their bytes, and turn their counts into votes."""
 
-from concurrent.futures import ThreadPoolExecutor
+import math
 
 import numpy as np
 
@@ -10,16 +10,10 @@ from cubbylm.format.packing import FINE_TOTAL, LooseRows, packed_bytes
 from cubbylm.format.rows import BUCKETS, FINGERPRINT_BITS
 from cubbylm.format.schema import Board
 from cubbylm.training.contexts import Context
-from cubbylm.training.counting import (
-    ROW_BYTES,
-    Tally,
-    Text,
-    joined,
-    new_counters,
-    part_of,
-    sorted_sightings,
-    tally_context,
-)
+from cubbylm.training.counting import ROW_BYTES, Tally, Terms, joined, part_of
+from cubbylm.training.partitions import Partitions
+from cubbylm.training.sightings import Text
+from cubbylm.training.workers import Workers
 
 _ROWS_IN_LINE = 8
 _AMOUNTS = np.array([1, 2, 3, 5, 10, 24, 96])
@@ -63,27 +57,44 @@ def _buckets(seen: Array, held: Array, lengths: Array) -> Array:
 
 
 def counted(
-    text: Text, contexts: list[Context], link_size: int, price: float, most_bytes: int, threads: int
+    text: Text,
+    contexts: list[Context],
+    link_size: int,
+    price: float,
+    most_bytes: int,
+    room: int,
+    workers: Workers,
 ) -> Tally:
-    """Every context's links. The price rises whenever they outgrow `most_bytes` by half."""
-    counters, parts = new_counters(text, link_size, threads), []
-    with ThreadPoolExecutor(threads) as pool:
-        coming = None
-        for context, following in zip(contexts, [*contexts[1:], None], strict=True):
-            sightings = coming.result() if coming else sorted_sightings(text, context)
-            coming = (
-                pool.submit(sorted_sightings, text, following)
-                if following and threads > 1
-                else None
-            )
-            parts.append(tally_context(counters, context, sightings, price, pool))
-            del sightings
-            size = sum(ROW_BYTES * len(part.keys) + link_size * len(part.tokens) for part in parts)
-            if size > 1.5 * most_bytes:
-                prices = np.concatenate([part.prices for part in parts])
-                least = _price_above(prices, 1 - 1.25 * most_bytes / size)
-                price, parts = max(price, least), [pruned(part, least) for part in parts]
+    """Every context's links. The price rises whenever they outgrow `most_bytes` by half.
+
+    It also rises beforehand if a sample shows that one context would outgrow `room`.
+    """
+    parts, partitions = list[Tally](), Partitions(text, workers)
+    for context in contexts:
+        partitions.sight(context)
+        terms = Terms(context, len(text.atoms), link_size, price, price / 2, np.zeros(16, np.int64))
+        if context.fields:
+            sample, _ = partitions.sample(terms._replace(floor=math.inf))
+            terms = terms._replace(spectrum=sample.spectrum)
+        if context.fields and text.length * (ROW_BYTES + link_size) > room:
+            sample, share = partitions.sample(terms)
+            if (size := _bytes_of(sample, link_size) / share) > room:
+                floor = _price_above(sample.prices, 1 - room / size)
+                price = max(price, floor)
+                terms = terms._replace(price=price, floor=floor)
+        parts += partitions.count(terms)
+        size = sum(_bytes_of(part, link_size) for part in parts)
+        if size > 1.5 * most_bytes:
+            prices = np.concatenate([part.prices for part in parts])
+            least = _price_above(prices, 1 - 1.25 * most_bytes / size)
+            price = max(price, least)
+            for number, part in enumerate(parts):  # in place, to hold no second copy
+                parts[number] = pruned(part, least)
     return joined(parts)
+
+
+def _bytes_of(tally: Tally, link_size: int) -> float:
+    return ROW_BYTES * len(tally.keys) + link_size * len(tally.tokens)
 
 
 def fitted(tally: Tally, board: Board, link_size: int, most_bytes: int) -> tuple[LooseRows, float]:
