@@ -171,14 +171,15 @@ class DiesOnce(WorkerPlugin):
     def __init__(self, flag):
         self.flag, self.begun = flag, 0
 
-    def transition(self, key, start, finish, **_):
+    def transition(self, key, _start, finish, **_):
         self.begun += finish == "executing" and "reduce" in str(key)
         if self.begun == 10 and not self.flag.exists():
             self.flag.write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGKILL)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_file(cli, chat_files, folder, small_tasks):
+@pytest.mark.usefixtures("small_tasks")
+def test_a_cluster_that_loses_a_worker_gives_the_same_file(cli, chat_files, folder):
     here, there, flag = (folder.parent / name for name in ("here", "there", "killed"))
     words = "train", chat_files[0], "--json", "-o"
     cli(*words, here).json()
