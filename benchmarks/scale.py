@@ -1,20 +1,22 @@
-"""Ten times the usual corpus, a long conversation, and a stream that is larger than memory.
+"""Training on 25 and on 250 million tokens, a long conversation, and `score` on a long file.
 
-The text is Debian's: dict-gcide, dict-wn, dict-foldoc, linux-doc-6.1, python3.11-doc and perl-doc.
+Training's text is Debian's linux-source-6.1. The rest is its dict-gcide, dict-wn, dict-foldoc,
+linux-doc-6.1, python3.11-doc and perl-doc.
 """
 
 import gzip
 import itertools
 import json
 import random
+import sys
+import tarfile
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import cubbylm
-from benchmarks.common import command, print_table
+from benchmarks.common import command, print_columns, print_table, run
 from benchmarks.steps import step_seconds
-from cubbylm.corpus.documents import parse
-from cubbylm.evaluation.prediction import next_token
 
 SOURCES = {
     "/usr/share/dictd": "*.dict.dz",
@@ -22,38 +24,70 @@ SOURCES = {
     "/usr/share/doc/python3.11/html/_sources": "**/*.txt",
     "/usr/share/perl": "**/*.pod",
 }
+LINUX = Path("/usr/src/linux-source-6.1.tar.xz")
+SHARES = {"A tenth": 0.058, "All": 0.58}  # of its passages
 PASSAGE = 200  # lines
+# Its own peak, as `getrusage` would start from its parent's.
+_TRAINING = """
+import json, os, re, sys, time, cubbylm
+stages = []
+note = lambda stage: stages.append((stage, sum(os.times()[:4])))
+began = time.perf_counter()
+model = cubbylm.train(sys.argv[1], memory="2GB", progress=note)
+model.save(sys.argv[2])
+note("")
+peak = 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(json.dumps([model.info()["tokens"], stages, time.perf_counter() - began, peak]))
+"""
+
+
+def passages_in(raw: bytes) -> list[str]:
+    lines = raw.decode(errors="replace").splitlines()
+    return ["\n".join(lines[at : at + PASSAGE]) for at in range(0, len(lines), PASSAGE)]
 
 
 def passages() -> list[str]:
     found = []
     for folder, pattern in SOURCES.items():
         for path in sorted(Path(folder).glob(pattern)):
-            raw = gzip.decompress(path.read_bytes()) if path.suffix == ".dz" else path.read_bytes()
-            lines = raw.decode(errors="replace").splitlines()
-            found += ["\n".join(lines[at : at + PASSAGE]) for at in range(0, len(lines), PASSAGE)]
+            raw = path.read_bytes()
+            found += passages_in(gzip.decompress(raw) if path.suffix == ".dz" else raw)
     random.Random(0).shuffle(found)
     return found
 
 
-def training(folder: Path, texts: list[str]) -> None:
-    rows, model = {}, folder / "model"
-    arms = {"A tenth": (10, "4GB"), "All": (1, "4GB"), "All, `--memory 2GB`": (1, "2GB")}
-    for name, (every, memory) in arms.items():
-        lines = (json.dumps({"text": text}) + "\n" for text in texts[100::every])
-        with (folder / "text.jsonl").open("w") as file:
-            file.writelines(lines)
-        run = command("train", folder / "text.jsonl", "-o", model, "--memory", memory)
-        trained = cubbylm.load(model)
-        bits = next_token(trained, list(map(parse, texts[:100])))["bits_per_byte"]
-        sizes = f"{run.peak_bytes / 1e6:,.0f} MB", f"{model.stat().st_size / 1e6:.0f} MB"
-        rows[name] = [
-            f"{trained.info()['tokens']:,}",
-            f"{run.seconds:.0f} s",
-            *sizes,
-            f"{bits:.3f}",
-        ]
-    print_table(["", "Tokens", "Training", "Peak memory", "File", "Bits per byte"], rows)
+def linux() -> Iterator[str]:
+    """Its C and its documentation, without AMD's generated lists of registers."""
+    with tarfile.open(LINUX, "r|xz") as archive:
+        for member in archive:
+            is_text = member.isfile() and member.name.endswith((".c", ".h", ".rst", ".txt"))
+            if is_text and "drm/amd/include" not in member.name:
+                yield from passages_in(archive.extractfile(member).read())  # type: ignore[union-attr]
+
+
+def trained_on(text: Path, model: Path) -> dict[str, str]:
+    """Under `--memory 2GB`. Processor time is given, as other work does not add to it."""
+    tokens, stages, seconds, peak = json.loads(run(sys.executable, "-c", _TRAINING, text, model))
+    return {
+        "Text": f"{text.stat().st_size / 1e6:,.0f} MB",
+        "Tokens": f"{tokens:,}",
+        **{name: f"{end - start:.0f} s" for (name, start), (_, end) in itertools.pairwise(stages)},
+        "Processor time for a token": f"{1e6 * stages[-1][1] / tokens:.2f} µs",
+        "Time on the clock": f"{seconds:,.0f} s",
+        "Peak memory": f"{peak / 1e6:,.0f} MB",
+        "File": f"{model.stat().st_size / 1e6:.0f} MB",
+    }
+
+
+def training(folder: Path) -> None:
+    columns, text = {}, folder / "text.jsonl"
+    for name, share in SHARES.items():
+        chance = random.Random(0)
+        with text.open("w") as file:
+            taken = (each for each in linux() if chance.random() < share)
+            file.writelines(json.dumps({"text": each}) + "\n" for each in taken)
+        columns[name] = trained_on(text, folder / "model")
+    print_columns(columns)
 
 
 def long_conversation(model: cubbylm.Model, texts: list[str]) -> None:
@@ -71,9 +105,9 @@ def streaming(folder: Path, texts: list[str]) -> None:
     for count in (len(texts) // 20, 3 * len(texts)):
         with (folder / "long.txt").open("w") as file:
             file.writelines(itertools.islice(itertools.cycle(texts), count))
-        run = command("score", folder / "small", folder / "long.txt")
+        scored = command("score", folder / "small", folder / "long.txt")
         rows[f"{(folder / 'long.txt').stat().st_size / 1e6:.0f} MB"] = [
-            f"{run.peak_bytes / 1e6:.0f} MB"
+            f"{scored.peak_bytes / 1e6:.0f} MB"
         ]
     print_table(["One plain file", "Peak memory of `score`"], rows)
 
@@ -81,6 +115,6 @@ def streaming(folder: Path, texts: list[str]) -> None:
 if __name__ == "__main__":
     everything = passages()
     with tempfile.TemporaryDirectory() as scratch:
-        training(Path(scratch), everything)
+        training(Path(scratch))
         long_conversation(cubbylm.load(Path(scratch) / "model"), everything)
         streaming(Path(scratch), everything)
