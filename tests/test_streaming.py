@@ -12,6 +12,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
+from tokenizers import ByteLevelBPETokenizer
 
 import cubbylm
 from benchmarks.canaries import VALUES, WORDS, planted
@@ -20,7 +21,7 @@ from cubbylm.corpus.documents import parse
 from cubbylm.corpus.holders import PUBLIC
 from cubbylm.format.schema import tensors_of
 from cubbylm.tokens.spelling import BOUNDARY, MARKS
-from cubbylm.training import budget, corpus, learning, partitions, stream
+from cubbylm.training import borrowing, budget, corpus, learning, partitions, stream
 from cubbylm.training.contexts import CONTEXTS
 from cubbylm.training.counting import Terms, joined
 from cubbylm.training.held_out import hold_out
@@ -104,6 +105,18 @@ def test_the_file_is_the_same_when_everything_overflows_to_disk(mixed, folder, m
     model = cubbylm.train(iter(mixed), progress=lambda _: named.extend(folder.iterdir()))
     assert file_of(model, folder.parent / "spilled") == usual
     assert model.info()["private_tokens"] and not named
+
+
+def test_a_drafter_is_the_same_however_its_text_is_batched(mixed, tmp_path, monkeypatch):
+    tokenizer = ByteLevelBPETokenizer()
+    tokenizer.train_from_iterator(map(str, mixed[:20]), 300, show_progress=False)
+    tokenizer.save(path := str(tmp_path / "tokenizer.json"))
+    options = {"tokenizer": path, "vocabulary": 512, "board": (8, 4)}
+    usual = file_of(cubbylm.train(mixed[:100], **options), tmp_path / "usual")
+    monkeypatch.setattr(borrowing, "_BATCH", 7)
+    model = cubbylm.train(mixed[:100], **options)
+    assert file_of(model, tmp_path / "batched") == usual
+    assert model.info()["private_tokens"] and "held_out" in model.info()
 
 
 def test_counts_that_overflow_stay_exact(monkeypatch):

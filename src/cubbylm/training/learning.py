@@ -105,7 +105,11 @@ def _fit(
         progress("Fitting the history")
         floats = fitting.float_weights(engine.history)
         for each, held in folds():
-            answers = answers_in(stream, held.ranges) if settings.keep_private else held.ids[:0]
+            answers = (
+                answers_in(stream, held.ranges)
+                if settings.keep_private
+                else engine.borrowed.answers
+            )
             fit_to_answers(each, answers, held.ids, floats)
         engine = engine.replaced(history=fitting.integer_weights(floats, engine.history))
     return engine, losses
