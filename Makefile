@@ -2,7 +2,7 @@
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: demo test test-bounds test-export test-install bench weights reader
+.PHONY: demo test test-bounds test-export test-hosts test-install bench weights reader
 
 demo: .venv/with-demo
 	$(BIN)/cubbylm demo
@@ -20,6 +20,10 @@ test-bounds: .venv/with-dev
 test-export: .venv/with-dev
 	$(BIN)/pytest -m export
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m export tests/test_export_calls.py
+
+test-hosts: export CMAKE_ARGS = -DLLAVA_BUILD=OFF -DCMAKE_PROJECT_INCLUDE=$(CURDIR)/scripts/llama_cpp.cmake
+test-hosts: .venv/with-hosts
+	$(BIN)/pytest --confcutdir tests/hosts tests/hosts
 
 test-install:
 	scripts/check_install.sh
