@@ -72,7 +72,8 @@ def _distribution(batches: Iterable[Array], scored: int, cut: Cut) -> list[Bin]:
         is_scored = figures["state"] == State.SCORED
         bins = ((figures["score"][is_scored] - low) // width).clip(0, _BINS - 1)
         np.add.at(counts, (bins, 1 - is_kept[is_scored]), 1)
-    return [Bin((low + at * width) / BIT, *row) for at, row in enumerate(counts.tolist())]
+    used = counts[: np.flatnonzero(counts.any(axis=1))[-1] + 1].tolist()
+    return [Bin((low + at * width) / BIT, *row) for at, row in enumerate(used)]
 
 
 @dataclass
