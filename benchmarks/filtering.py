@@ -80,6 +80,13 @@ def passages(corpus: Path) -> list[str]:
     return [" ".join(words[at : at + WORDS]) for at in range(0, len(words) - WORDS, WORDS)]
 
 
+def prose_model(corpus: Path, scratch: Path) -> Path:
+    """Of the text that KenLM learns: no speakers, and white space as SentencePiece leaves it."""
+    path = scratch / f"{corpus.name}.cubby"
+    cubbylm.train([" ".join(raw_text(each).split()) for each in read(corpus, "train")]).save(path)
+    return path
+
+
 def peer_bits(folder: Path, texts: list[str]) -> dict[str, np.ndarray]:
     """For each byte and for each piece, as either may rank better."""
     cutter = sentencepiece.SentencePieceProcessor(model_file=str(folder / "pieces.model"))
@@ -94,6 +101,7 @@ def peer_bits(folder: Path, texts: list[str]) -> dict[str, np.ndarray]:
 def recovery(corpora: list[Path], vocabulary: int, scratch: Path) -> None:
     """Each side keeps as many passages as the domain has. KenLM gets its best settings."""
     domain, general = corpora[:2]
+    model, against = (prose_model(corpus, scratch) for corpus in (domain, general))
     dice, count = random.Random(0), int(PASSAGES * DOMAIN_SHARE)
     wanted = dice.sample(passages(domain), count + JUNK)
     others = list(itertools.chain.from_iterable(map(passages, corpora[1:])))
@@ -107,7 +115,6 @@ def recovery(corpora: list[Path], vocabulary: int, scratch: Path) -> None:
         given, output = np.flatnonzero(is_given), scratch / "kept.parquet"
         source = write(scratch / "mixed.parquet", [texts[at] for at in given])
         share = f"{100 * count / len(given):.6f}%"
-        model = trained(domain).path
         command("filter", model, source, "-o", output, "--overwrite", "--keep", share, *words)
         return given[pq.read_table(output)["id"].to_numpy()]
 
@@ -125,10 +132,7 @@ def recovery(corpora: list[Path], vocabulary: int, scratch: Path) -> None:
     )
     ways = {
         "Alone": ((), own),
-        f"Against {general.name}": (
-            ("--against", trained(general).path),
-            list(np.subtract(own, other)),
-        ),
+        f"Against {general.name}": (("--against", against), list(np.subtract(own, other))),
     }
     rows = {}
     for name, (words, rankings) in ways.items():
