@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from cubbylm.session import Session
     from cubbylm.training.pipeline import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Admitted", "CubbyError", "Drafter", "Fact", "Forgotten", "Ghost", "Hit", "Letters", "Memory",
     "MemoryFileError", "Model", "ModelFileError", "Profile", "ProfileFileError", "Reply", "Request",

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from cubbylm.profile import Profile
 
 # Meant as a file even if there is none, so that a mistyped name is not taken for text.
-_FILE_NAME = re.compile(r"(?i)-|\.{0,2}/\S+|[^\s:]+\.(?:txt|md|(?:nd)?jsonl?|[ct]sv|eml|mbox|gz)")
+_FILE_NAME = re.compile(
+    r"(?i)-|\.{0,2}/\S+|[^\s:]+\.(?:txt|md|(?:nd)?jsonl?|[ct]sv|eml|mbox|parquet|gz|zst)"
+)
 
 
 class Action(StrEnum):

@@ -54,7 +54,7 @@ def train(
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Train a model on text, JSON, CSV, TSV, chat exports or mail, gzipped or not."""
+    """Train a model on text, JSON, sheets, Parquet, chat exports or mail, compressed or not."""
     from cubbylm.training.pipeline import train as train_model
 
     options.check_output(output, "model")

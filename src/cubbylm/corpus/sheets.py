@@ -22,7 +22,7 @@ from cubbylm.corpus.speakers import NOBODY
 from cubbylm.errors import CubbyError
 
 _SEPARATORS = ",;\t|"
-_NO_SEPARATOR = "\x1f"  # a sheet of one column may hold bare commas
+NO_SEPARATOR = "\x1f"  # a sheet of one column may hold bare commas
 _HEADER_WITHIN = 50  # lines
 _TITLE_LINES = 5  # above a header, in a file that only its content shows to be a sheet
 _COLUMN_NAME = re.compile(r"[^\W\d][\w.#-]*(?: [\w#]+){0,2}")
@@ -36,8 +36,8 @@ class Header(NamedTuple):
 
 
 def read_sheet(file: TextFile, columns: Columns, is_tsv: bool) -> Iterator[Parsed]:
-    header = _find_header(file.opening, columns)
-    if not _fits(header, columns):
+    header = find_header(file.opening, columns)
+    if not header_fits(header, columns):
         raise lacking(header.names, columns, file.name)
     layout = layout_of(header.names, columns)
     for name in layout:
@@ -65,8 +65,8 @@ def read_sheet(file: TextFile, columns: Columns, is_tsv: bool) -> Iterator[Parse
 
 def has_header(opening: str, columns: Columns) -> bool:
     """Whether a file of any name has the columns that were named, or a chat's usual ones."""
-    header = _find_header(opening, columns)
-    if len(header.names) < 2 or not _fits(header, columns):
+    header = find_header(opening, columns)
+    if len(header.names) < 2 or not header_fits(header, columns):
         return False
     if columns.named:
         return True
@@ -94,22 +94,22 @@ def _widths(opening: str, header: Header) -> list[int]:
     return [len(row) for row in rows if row]
 
 
-def _find_header(opening: str, columns: Columns) -> Header:
+def find_header(opening: str, columns: Columns) -> Header:
     """The widest line that has the wanted columns; failing that, the widest."""
     readings = [
         Header(above, separator, tuple(map(plain, _cells(line, separator))))
         for above, line in enumerate(opening.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN])
-        for separator in _NO_SEPARATOR + _SEPARATORS
-        if separator in line or separator == _NO_SEPARATOR
+        for separator in NO_SEPARATOR + _SEPARATORS
+        if separator in line or separator == NO_SEPARATOR
     ]
     widest = max(readings, key=lambda reading: sum(map(bool, reading.names)))
     # Below other columns' names, a cell that says "text" or "comment" is no header.
     near = readings if columns.text else [r for r in readings if r.above <= widest.above]
-    fitting = [reading for reading in near if _fits(reading, columns)]
+    fitting = [reading for reading in near if header_fits(reading, columns)]
     return max(fitting, key=lambda reading: sum(map(bool, reading.names)), default=widest)
 
 
-def _fits(header: Header, columns: Columns) -> bool:
+def header_fits(header: Header, columns: Columns) -> bool:
     return set(columns.named) <= set(header.names) and bool(layout_of(header.names, columns).text)
 
 
@@ -119,7 +119,11 @@ def _rows(file: TextFile, header: Header) -> Iterator[tuple[int, list[str]]]:
     number = next(number for number, line in enumerate(lines, 1) if line.strip()) + header.above + 1
     body, width = itertools.islice(lines, header.above, None), len(header.names)
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    rows = _tabbed(body, width) if header.separator == "\t" else _quoted(body, header.separator)
+    rows = (
+        tabbed_rows(body, width)
+        if header.separator == "\t"
+        else quoted_rows(body, header.separator)
+    )
     try:
         for cells, line_count in rows:
             if any(map(str.strip, cells[width:])):
@@ -136,7 +140,7 @@ def _rows(file: TextFile, header: Header) -> Iterator[tuple[int, list[str]]]:
         raise CubbyError(f"{file.name}, line {number}: {cause}") from None
 
 
-def _quoted(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
+def quoted_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
     """Each row's cells, and how many lines it takes."""
     rows, done = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 0
     for cells in rows:
@@ -144,11 +148,11 @@ def _quoted(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], i
         done = rows.line_num
 
 
-def _tabbed(lines: Iterable[str], width: int) -> Iterator[tuple[list[str], int]]:
+def tabbed_rows(lines: Iterable[str], width: int) -> Iterator[tuple[list[str], int]]:
     """Spreadsheets quote a TSV's cells, but most programs do not: there a quote is only text."""
     for run in _runs(lines, width):
         try:
-            yield from list(_quoted(run, "\t"))
+            yield from list(quoted_rows(run, "\t"))
         except csv.Error:
             yield from ((line.removesuffix("\n").split("\t"), 1) for line in run)
 

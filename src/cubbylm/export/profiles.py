@@ -7,7 +7,6 @@ import numpy as np
 from cubbylm.compiled.addresses import Address, address_of, bytes_at, on_stack, overlay
 from cubbylm.compiled.ahead import part_of
 from cubbylm.compiled.arrays import I32, U8, Bytes
-from cubbylm.compiled.lanes import bit_length
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.spans import viewed
 from cubbylm.compiled.structs import Struct
@@ -33,7 +32,7 @@ from cubbylm.profile import LONGEST_DOCUMENT
 from cubbylm.tokens.characters import character_at
 from cubbylm.tokens.encoding import SPACE_BYTE
 from cubbylm.writing import learning, records
-from cubbylm.writing.learning import LEAST_HISTORY, Learned
+from cubbylm.writing.learning import LEAST_HISTORY, Learned, history_for
 from cubbylm.writing.records import LONGEST_LISTED
 
 _BLOCKED, _APPROVED = ord(records.BLOCKED), ord(records.APPROVED)
@@ -62,7 +61,7 @@ _lay_out, _learn_records = part_of(learning.lay_out_learned), part_of(learning.l
 def profile_size(model: Block, records_size: int) -> int:
     if not is_open(model, MODEL):
         return calls.NOT_OPEN
-    size = _size(engine_of(model), _history_for(records_size))
+    size = _size(engine_of(model), history_for(records_size))
     return size if records_size >= 0 else calls.BAD_ARGUMENT
 
 
@@ -89,7 +88,7 @@ def profile_wants(block: Block) -> int:
     profile = profile_in(block)
     if profile.has_fitted or profile.tokens == MOST_HISTORY:
         return 0
-    return _size(engine_of(block), max(2 * profile.tokens, _history_for(profile.records_size)))
+    return _size(engine_of(block), max(2 * profile.tokens, history_for(profile.records_size)))
 
 
 def learn(block: Block, role: int, text: Bytes, record: U8) -> int:
@@ -118,12 +117,6 @@ def approve(profile: Block, text: Bytes, record: U8) -> int:
 @inlined
 def profile_in(block: Block) -> Profile:
     return _profile_at(body_of(block))
-
-
-@inlined
-def _history_for(records_size: int) -> int:
-    """The tokens that `learned_from` tries first."""
-    return min(max(1 << bit_length(max(records_size, 0) // 3), LEAST_HISTORY), MOST_HISTORY)
 
 
 @called

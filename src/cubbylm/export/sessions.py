@@ -26,7 +26,7 @@ from cubbylm.format.schema import Engine
 from cubbylm.step import scoring
 from cubbylm.step.chances import CERTAIN
 from cubbylm.step.ranking import vote
-from cubbylm.step.scoring import Scoring, _times
+from cubbylm.step.scoring import Scoring, rounded_product
 from cubbylm.tokens.characters import character_before
 from cubbylm.tokens.encoding import (
     FIRST_MARK,
@@ -214,8 +214,8 @@ def score(block: Block, role: int, text: Bytes, fit: Fit) -> int:
         tokens, votes, total, halvings = _score_text(
             engine, session.scoring, room[: len(marked) + (mark == 0)]
         )
-        fit.votes, gained = _times(fit.votes, votes)
-        fit.total, lost = _times(fit.total, total)
+        fit.votes, gained = rounded_product(fit.votes, votes)
+        fit.total, lost = rounded_product(fit.total, total)
         fit.tokens, fit.halvings = fit.tokens + tokens, fit.halvings + halvings + lost - gained
     return calls.OK
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from cubbylm.corpus.decoding import LONGEST_LINE, TextFile
 from cubbylm.corpus.rows import Columns, lacking, layout_of, plain
-from cubbylm.corpus.sheets import _NO_SEPARATOR, _find_header, _fits, _quoted, _tabbed
+from cubbylm.corpus.sheets import NO_SEPARATOR, find_header, header_fits, quoted_rows, tabbed_rows
 from cubbylm.errors import CubbyError
 from cubbylm.filtering.formats import Reading
 from cubbylm.filtering.lines import Lines, line_count
@@ -19,8 +19,8 @@ def sheet_shape(
     file: TextFile, columns: Columns, added: tuple[str, ...], is_tsv: bool
 ) -> dict[str, object]:
     """The fields that a `Sheet` has beyond those of `Lines`."""
-    header = _find_header(file.opening, columns)
-    if not _fits(header, columns):
+    header = find_header(file.opening, columns)
+    if not header_fits(header, columns):
         raise lacking(header.names, columns, file.name)
     text = layout_of(header.names, columns).text or ""
     if header.names.count(text) > 1:
@@ -43,7 +43,7 @@ class Sheet(Lines):
         above = [next(lines)]
         while not above[-1].strip():
             above.append(next(lines))
-        above += itertools.islice(lines, _find_header(file.opening, self.columns).above)
+        above += itertools.islice(lines, find_header(file.opening, self.columns).above)
         if self.added:
             above[-1] = self._with_cells(above[-1], self.added)
         return "".join(above)
@@ -53,7 +53,7 @@ class Sheet(Lines):
         if self.separator != "\t":
             return _quoted_records(lines, self.separator)
         parsed, kept = itertools.tee(lines)
-        heights = (height for _, height in _tabbed(parsed, len(self.names)))
+        heights = (height for _, height in tabbed_rows(parsed, len(self.names)))
         return ("".join(itertools.islice(kept, height)) for height in heights)
 
     def _height(self, record: str) -> int:
@@ -72,7 +72,7 @@ class Sheet(Lines):
 
     def _joined(self, body: str, cells: tuple[str, ...]) -> str:
         """Under their names, even in a row that is short or long of empty cells."""
-        if self.separator == _NO_SEPARATOR:  # its one column may hold bare commas
+        if self.separator == NO_SEPARATOR:  # its one column may hold bare commas
             [text] = self._cells(body)
             quoted = '"' + text.replace('"', '""') + '"'
             return ",".join((quoted if "," in text else body, *cells))
@@ -84,7 +84,9 @@ class Sheet(Lines):
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
         lines = io.StringIO(text, newline=None)
         is_tabbed = self.separator == "\t"
-        rows = _tabbed(lines, len(self.names)) if is_tabbed else _quoted(lines, self.separator)
+        rows = (
+            tabbed_rows(lines, len(self.names)) if is_tabbed else quoted_rows(lines, self.separator)
+        )
         return next(rows)[0]
 
 
@@ -101,7 +103,7 @@ def _quoted_records(lines: Iterator[str], separator: str) -> Iterator[str]:
     while line := take():
         try:
             if '"' in line:
-                next(_quoted(itertools.chain([line], iter(take, None)), separator))
+                next(quoted_rows(itertools.chain([line], iter(take, None)), separator))
         except csv.Error:
             waiting.extendleft(filter(None, reversed(taken[1:])))
             del taken[1:]

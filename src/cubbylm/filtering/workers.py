@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
+from cubbylm.cluster import client_of
 from cubbylm.errors import CubbyError
-from cubbylm.extras import imported
 
 Label = TypeVar("Label")
 Work = Callable[[Any], Any]
@@ -62,19 +62,11 @@ def processes(work: Work, jobs: int) -> Iterator[Workers]:
 @contextlib.contextmanager
 def cluster(work: Work, address: str) -> Iterator[Workers]:
     """Batches travel through this process, so the workers need no access to its files."""
-    distributed = imported("distributed", "data", "--dask")
-    try:
-        client = distributed.Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise CubbyError(f"cannot reach Dask at {address}: {error}") from None
-    with client:
+    with client_of(address, f"; {_RESUMABLE}") as client:
         client.wait_for_workers(1)
         [sent] = client.scatter([work], broadcast=True, hash=False)
         width = sum(client.nthreads().values())
-        try:
-            yield Workers(lambda task: client.submit(operator.call, sent, task, pure=False), width)
-        except (distributed.KilledWorker, distributed.CancelledError):
-            raise CubbyError(f"the cluster at {address} lost its workers; {_RESUMABLE}") from None
+        yield Workers(lambda task: client.submit(operator.call, sent, task, pure=False), width)
 
 
 def _adopt(work: Work) -> None:

@@ -119,7 +119,7 @@ def _score_block(engine: Engine, scoring: Scoring, ids: I32) -> list[_Scored]:
 
 
 @inlined
-def _times(mantissa: int, factor: int) -> tuple[int, int]:
+def rounded_product(mantissa: int, factor: int) -> tuple[int, int]:
     """The product, rounded to _MANTISSA_BITS, and how many bits that dropped."""
     dropped = max(bit_length(mantissa * factor) - _MANTISSA_BITS, 0)
     return mantissa * factor + (1 << dropped >> 1) >> dropped, dropped
@@ -128,8 +128,8 @@ def _times(mantissa: int, factor: int) -> tuple[int, int]:
 @inlined
 def _with_token(votes: int, totals: int, halvings: int, token: _Scored) -> tuple[int, int, int]:
     """The probability votes / totals / 2**halvings, times the token's."""
-    votes, gained = _times(votes, token.votes)
-    totals, lost = _times(totals, token.total)
+    votes, gained = rounded_product(votes, token.votes)
+    totals, lost = rounded_product(totals, token.total)
     return votes, totals, halvings + lost - gained
 
 

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from numpy.typing import DTypeLike
 
+from cubbylm.cluster import client_of
 from cubbylm.corpus.scratch import Column, NamedColumn
 from cubbylm.errors import CubbyError
-from cubbylm.extras import imported
 
 Result = TypeVar("Result")
 _COPIED_AT_ONCE = 1 << 20
@@ -68,21 +68,13 @@ Workers = Threads | Cluster
 
 @contextlib.contextmanager
 def cluster_at(address: str) -> Iterator[Cluster]:
-    distributed = imported("distributed", "data", "--dask")
-    try:
-        client = distributed.Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise CubbyError(f"cannot reach Dask at {address}: {error}") from None
-    with client, swept_folder() as folder:
+    with client_of(address) as client, swept_folder() as folder:
         if not client.submit(os.access, folder, os.R_OK | os.W_OK, pure=False).result():
             raise CubbyError(
                 f"the cluster's workers cannot open {folder}; run them as this user, and set TMPDIR"
                 " to a folder that they all share"
             )
-        try:
-            yield Cluster(client, folder)
-        except (distributed.KilledWorker, distributed.CancelledError):
-            raise CubbyError(f"the cluster at {address} lost its workers") from None
+        yield Cluster(client, folder)
 
 
 @contextlib.contextmanager

@@ -53,6 +53,8 @@ def offer_words(engine: Engine, writer: Writer, count: int, refused: Bytes) -> N
         _offer_new_word(engine, writer)
     elif is_unspaced or search.unit_votes > search.root.total >> _UNLIKELY_UNITS:
         find_units(engine, writer, count, refused)
+        if writer.offers.count == 0:
+            _add_later_words(engine, writer, count, VETTING, CERTAIN, refused)
     else:
         _add_signed_words(engine, writer, count, VETTING, refused)
     offer_approved(engine, writer)

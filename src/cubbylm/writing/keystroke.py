@@ -65,6 +65,6 @@ def keystroke(
     writer.offers.count = 0
     if count and not is_finishing:
         offer_words(engine, writer, count, refused)
-    elif count:
+    elif is_finishing:
         find_endings(engine, writer, count, 0, refused)
     return publish(writer, count)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from cubbylm.compiled.arrays import I32, U8, Bytes
 from cubbylm.compiled.kernels import kernel
+from cubbylm.compiled.lanes import bit_length
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.structs import Struct
 from cubbylm.format.schema import Engine
@@ -73,13 +74,24 @@ class Learned(Struct):
 
 def learned_from(engine: Engine, text: bytes) -> Learned:
     """With as much room as these records need, up to MOST_HISTORY tokens."""
-    tokens = min(max(1 << (len(text) // 3).bit_length(), LEAST_HISTORY), MOST_HISTORY)
+    tokens = _first_size(len(text))
     while True:
         layout = Learned()
         lay_out_learned(engine, layout, tokens)
         if added_to(engine, learned := layout.with_room(is_cleared=True), text):
             return learned
         tokens *= 2
+
+
+@inlined
+def history_for(records_size: int) -> int:
+    """The tokens to try first, for this many bytes."""
+    return min(max(1 << bit_length(max(records_size, 0) // 3), LEAST_HISTORY), MOST_HISTORY)
+
+
+@kernel
+def _first_size(records_size: int) -> int:
+    return history_for(records_size)
 
 
 def added_to(engine: Engine, learned: Learned, text: bytes) -> bool:

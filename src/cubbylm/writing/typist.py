@@ -96,6 +96,6 @@ class Typist:
 
     def cursor_in(self, draft: str, role: str) -> tuple[Cursor, str]:
         """In the draft, until the next call; and the rest of it, which more typing may change."""
-        self.words(draft, role, 0)
+        self.words(draft, role, 0, is_finishing=True)
         state = self._writer.draft
         return self._writer.cursor, state.text[state.loose : state.end].tobytes().decode()
