@@ -54,11 +54,13 @@ def sampled_messages(
     size = sum(min(len(content), _LONGEST) for content in said)
     chosen = itertools.cycle([True] + [False] * (size // characters))
     for document in documents:
+        messages = document.messages
+        sampled = [at for at, (role, _) in enumerate(messages) if role in roles and next(chosen)]
         session = model.session()
-        for role, content in document.messages:
-            if role in roles and next(chosen):
-                yield session, role, content[:_LONGEST]
-            session.add(role, content)
+        for told, at in itertools.pairwise([0, *sampled]):
+            for role, content in messages[told:at]:
+                session.add(role, content)
+            yield session, messages[at][0], messages[at][1][:_LONGEST]
 
 
 def suggester(session: Session, role: str) -> Suggester:
