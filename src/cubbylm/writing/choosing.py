@@ -7,6 +7,7 @@ from cubbylm.step.chances import CERTAIN, share_of
 from cubbylm.tokens.characters import UNSPACED, count_characters
 from cubbylm.tokens.encoding import LOOKAHEAD, SPACE_BYTE
 from cubbylm.tokens.spelling import letters_of
+from cubbylm.tokens.words import LONGEST_UNIT
 from cubbylm.writing.approving import offer_approved
 from cubbylm.writing.drafts import ends_in_stop, read_up_to
 from cubbylm.writing.offers import add_offer, copy_in_style
@@ -33,7 +34,8 @@ def find_endings(engine: Engine, writer: Writer, count: int, ways: int, refused:
     draft = writer.draft
     writer.offers.count = 0
     if _ends_unspaced(engine, writer):
-        find_units(engine, writer, count, refused)
+        # What a generation goes on from should end where a token does, however long that makes it.
+        find_units(engine, writer, count, LONGEST_UNIT * (1 if ways & VETTING else 3), refused)
     elif draft.start + 1 < draft.end and draft.loose < draft.end and not ends_in_stop(draft):
         find_words(engine, writer, count, ways, refused)
         _add_signed_words(engine, writer, count, ways, refused)
@@ -52,7 +54,7 @@ def offer_words(engine: Engine, writer: Writer, count: int, refused: Bytes) -> N
     elif draft.typed < draft.end:
         _offer_new_word(engine, writer)
     elif is_unspaced or search.unit_votes > search.root.total >> _UNLIKELY_UNITS:
-        find_units(engine, writer, count, refused)
+        find_units(engine, writer, count, LONGEST_UNIT, refused)
         if writer.offers.count == 0:
             _add_later_words(engine, writer, count, VETTING, CERTAIN, refused)
     else:

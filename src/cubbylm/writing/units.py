@@ -18,7 +18,6 @@ from cubbylm.step.tallying import best_tokens
 from cubbylm.tokens.characters import BROKEN, UNSPACED, count_characters
 from cubbylm.tokens.encoding import SPACE_BYTE
 from cubbylm.tokens.spelling import MARKS, UNIT, letters_of
-from cubbylm.tokens.words import LONGEST_UNIT
 from cubbylm.writing.nodes import add_node, as_chance, likeliest, spell
 from cubbylm.writing.offers import add_offer, has_room, spare_letters
 from cubbylm.writing.openings import add_openings, push_typed, vote_at_opening
@@ -80,7 +79,7 @@ def _add_first_tokens(engine: Engine, writer: Writer, root: int, count: int) -> 
 
 
 @inlined
-def _best_follower(engine: Engine, writer: Writer, path: I32, depth: int) -> int:
+def _best_follower(engine: Engine, writer: Writer, path: I32, depth: int, longest: int) -> int:
     """Put it at path[depth], and return its votes; or 0 if nothing can go on with the unit."""
     step, best = writer.cursor.step, writer.search.children[:_RIVALS]
     best_tokens(engine, step, best)
@@ -88,13 +87,13 @@ def _best_follower(engine: Engine, writer: Writer, path: I32, depth: int) -> int
         if token >= MARKS and _is_attested(engine, step, token, depth):
             path[depth] = token
             spelled = spell(engine.spelling, path[: depth + 1], writer.scratch)
-            if _whole_letters(engine, spelled)[1] and count_characters(spelled) <= LONGEST_UNIT:
+            if _whole_letters(engine, spelled)[1] and count_characters(spelled) <= longest:
                 return step.votes[engine.board.seats[token]]
     return 0
 
 
 @called
-def _grow(engine: Engine, writer: Writer, number: int) -> tuple[U8, int]:
+def _grow(engine: Engine, writer: Writer, number: int, longest: int) -> tuple[U8, int]:
     """The unit that starts with a node's token, in the scratch, and its chance."""
     search, document, step = writer.search, writer.cursor.document, writer.cursor.step
     node, chance, search.chances[number] = search.nodes[number], search.chances[number], 0
@@ -107,7 +106,7 @@ def _grow(engine: Engine, writer: Writer, number: int) -> tuple[U8, int]:
         is_lone = count_characters(spelled[min(typed, size) : size]) < 2
         push(engine, document, path[depth - 1])
         vote(engine, document, step, engine.cells)
-        votes = _best_follower(engine, writer, path, depth) if is_open else 0
+        votes = _best_follower(engine, writer, path, depth, longest) if is_open else 0
         if not votes or (
             size == len(spelled) and votes * (_SECOND_LETTER if is_lone else 2) < step.total
         ):
@@ -116,8 +115,8 @@ def _grow(engine: Engine, writer: Writer, number: int) -> tuple[U8, int]:
 
 
 @called
-def find_units(engine: Engine, writer: Writer, count: int, refused: Bytes) -> None:
-    """Add offers. One whose first token began before the caret covers those letters too."""
+def find_units(engine: Engine, writer: Writer, count: int, longest: int, refused: Bytes) -> None:
+    """Add offers of up to `longest` letters, with those of a first token that was begun."""
     search, offers, draft, covered = writer.search, writer.offers, writer.draft, 0
     add_openings(engine, writer)
     for root in range(search.node_count):
@@ -126,11 +125,11 @@ def find_units(engine: Engine, writer: Writer, count: int, refused: Bytes) -> No
         number, _ = likeliest(search)
         if number < 0 or not has_room(offers):
             break
-        unit, chance = _grow(engine, writer, number)
+        unit, chance = _grow(engine, writer, number, longest)
         typed = search.nodes[number].typed_to - search.nodes[number].typed_from
         is_spaced = len(unit) > 0 and typed > 0 and unit[0] == SPACE_BYTE
         unit, typed = unit[is_spaced:], typed - is_spaced
-        if 0 < count_characters(unit) <= LONGEST_UNIT:
+        if 0 < count_characters(unit) <= longest:
             word = spare_letters(offers)[: len(unit)]
             word[:] = unit
             if not (
