@@ -88,7 +88,7 @@ def _follow(engine: Engine, writer: Writer, number: int) -> None:
         writer.cursor.document,
         trace(writer.search, number),
     )
-    push_typed(engine, writer, node.typed_from, False)
+    push_typed(engine, writer, node, False)
     for token in path:
         push(engine, document, token)
     vote(engine, document, writer.cursor.step, len(engine.board.filled))

@@ -1,4 +1,4 @@
-"""Where the token that holds the next character may open: at the caret, or some letters before it.
+"""Where the token that holds the next character may open: at the caret, or some bytes before it.
 
 Byte-pair encoding gives the text before any of its tokens the ids that it would have alone. So
 each such place has one likely path, and together they cover all the ways to go on.
@@ -18,16 +18,14 @@ from cubbylm.tokens.spelling import letters_of
 from cubbylm.writing.drafts import last_piece_start, read_up_to
 from cubbylm.writing.matching import longer_tokens
 from cubbylm.writing.nodes import WHOLE, add_node
-from cubbylm.writing.state import Writer
+from cubbylm.writing.state import Node, Writer
 
 _REACH = 32  # bytes
 
 
 @inlined
 def _is_opening(engine: Engine, text: U8, at: int) -> bool:
-    return at == len(text) or (
-        text[at] >> 6 != 2 and len(longer_tokens(engine.spelling, text[at:])) > 0
-    )
+    return at == len(text) or len(longer_tokens(engine.spelling, text[at:])) > 0
 
 
 @inlined
@@ -46,13 +44,14 @@ def _loosen(engine: Engine, writer: Writer) -> None:
 
 
 @called
-def push_typed(engine: Engine, writer: Writer, size: int, is_weighed: bool) -> tuple[int, int]:
-    """Push the search's first typed bytes. Their chance is a number up to WHOLE, and halvings."""
-    text, document, step = writer.search.typed[:size], writer.cursor.document, writer.cursor.step
+def push_typed(engine: Engine, writer: Writer, node: Node, is_weighed: bool) -> tuple[int, int]:
+    """Push the bytes before a node's opening. Their chance is a number up to WHOLE, and halvings."""
+    text, size = writer.search.typed[: node.typed_to], node.typed_from
+    document, step = writer.cursor.document, writer.cursor.step
     rewind(engine, document, writer.search.past)
     at, chance, halvings = 0, WHOLE, 0
     while at < size:
-        end = piece_end(engine.spelling.characters, text, at)
+        end = min(piece_end(engine.spelling.characters, text, at), size)
         for token in encode_piece(engine.spelling, writer.encoder, text[:end], at, 0):
             if is_weighed:
                 vote(engine, document, step, engine.cells)
@@ -77,8 +76,9 @@ def add_openings(engine: Engine, writer: Writer) -> None:
     search.node_count, fewest = 0, 1 << 30
     for at in range(max(size - _REACH, 0), size + 1):
         if _is_opening(engine, search.typed[:size], at):
-            chance, halvings = push_typed(engine, writer, at, True)
-            add_node(search, -1, chance, at, size).as_word = halvings
+            node = add_node(search, -1, 0, at, size)
+            chance, halvings = push_typed(engine, writer, node, True)
+            search.chances[search.node_count - 1], node.as_word = chance, halvings
             fewest = min(fewest, halvings)
     for number in range(search.node_count):
         search.chances[number] >>= min(search.nodes[number].as_word - fewest, 63)
@@ -90,7 +90,7 @@ def vote_at_opening(engine: Engine, writer: Writer, root: int, cells: int) -> U8
     """Admit the tokens that go on from the rest of the typed text, and return that rest."""
     node, document, step = writer.search.nodes[root], writer.cursor.document, writer.cursor.step
     untyped = writer.search.typed[node.typed_from : node.typed_to]
-    push_typed(engine, writer, node.typed_from, False)
+    push_typed(engine, writer, node, False)
     vote(engine, document, step, engine.cells if len(untyped) else cells)
     if len(untyped):
         admit_nothing(step)

@@ -4,7 +4,7 @@ A unit goes on while its next token is more likely than not, as it is inside a w
 have followed the unit so far in some text, so none is made up.
 """
 
-from cubbylm.compiled.arrays import I32, U8, Bytes
+from cubbylm.compiled.arrays import U8, Bytes
 from cubbylm.compiled.lanes import chosen_by, load, total, where
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.format.contexts import NESTED
@@ -22,7 +22,7 @@ from cubbylm.writing.nodes import add_node, as_chance, likeliest, spell
 from cubbylm.writing.offers import add_offer, has_room, spare_letters
 from cubbylm.writing.openings import add_openings, push_typed, vote_at_opening
 from cubbylm.writing.scanning import classes_at, is_listed
-from cubbylm.writing.state import Writer
+from cubbylm.writing.state import Node, Search, Writer
 from cubbylm.writing.vetting import is_blocked
 
 _SPARE_UNITS = 2
@@ -57,6 +57,24 @@ def _whole_letters(engine: Engine, text: U8) -> tuple[int, bool]:
     return at, True
 
 
+@called
+def _begun(search: Search, node: Node) -> int:
+    """A token may open inside a character. How many bytes of that lie before the node's?"""
+    at = node.typed_from
+    while 0 < at < node.typed_to and search.typed[at] >> 6 == 2:
+        at -= 1
+    return node.typed_from - at
+
+
+@called
+def _spelled(engine: Engine, writer: Writer, node: Node, depth: int) -> U8:
+    """The search's path from a node's opening, in the scratch, with its first character whole."""
+    search, begun = writer.search, _begun(writer.search, node)
+    writer.scratch[:begun] = search.typed[node.typed_from - begun :]
+    rest = spell(engine.spelling, search.path[:depth], writer.scratch[begun:])
+    return writer.scratch[: begun + len(rest)]
+
+
 @inlined
 def _add_first_tokens(engine: Engine, writer: Writer, root: int, count: int) -> int:
     """Returns the chance that the root's path comes, and then a token that fits what was typed."""
@@ -65,7 +83,7 @@ def _add_first_tokens(engine: Engine, writer: Writer, root: int, count: int) -> 
     untyped, admitted = vote_at_opening(engine, writer, root, engine.cells), 0
     best_tokens(engine, step, best)
     for token in best:
-        if token < 0 or engine.spelling.edges[token] != UNIT:
+        if token < 0 or (engine.spelling.edges[token] != UNIT and _begun(search, node) == 0):
             continue
         # Every message opens with a space, which is no evidence that one belongs here.
         adds_space = len(untyped) == 0 and letters_of(engine.spelling, token)[0] == SPACE_BYTE
@@ -79,14 +97,14 @@ def _add_first_tokens(engine: Engine, writer: Writer, root: int, count: int) -> 
 
 
 @inlined
-def _best_follower(engine: Engine, writer: Writer, path: I32, depth: int, longest: int) -> int:
-    """Put it at path[depth], and return its votes; or 0 if nothing can go on with the unit."""
+def _best_follower(engine: Engine, writer: Writer, node: Node, depth: int, longest: int) -> int:
+    """Put it at that depth of the path, and return its votes; or 0 if nothing can go on with the unit."""
     step, best = writer.cursor.step, writer.search.children[:_RIVALS]
     best_tokens(engine, step, best)
     for token in best:
         if token >= MARKS and _is_attested(engine, step, token, depth):
-            path[depth] = token
-            spelled = spell(engine.spelling, path[: depth + 1], writer.scratch)
+            writer.search.path[depth] = token
+            spelled = _spelled(engine, writer, node, depth + 1)
             if _whole_letters(engine, spelled)[1] and count_characters(spelled) <= longest:
                 return step.votes[engine.board.seats[token]]
     return 0
@@ -97,16 +115,16 @@ def _grow(engine: Engine, writer: Writer, number: int, longest: int) -> tuple[U8
     """The unit that starts with a node's token, in the scratch, and its chance."""
     search, document, step = writer.search, writer.cursor.document, writer.cursor.step
     node, chance, search.chances[number] = search.nodes[number], search.chances[number], 0
-    path, typed, depth = search.path, node.typed_to - node.typed_from, 1
+    path, typed, depth = search.path, node.typed_to - node.typed_from + _begun(search, node), 1
     path[0] = node.token
-    push_typed(engine, writer, node.typed_from, False)
+    push_typed(engine, writer, node, False)
     while True:
-        spelled = spell(engine.spelling, path[:depth], writer.scratch)
+        spelled = _spelled(engine, writer, node, depth)
         size, is_open = _whole_letters(engine, spelled)
         is_lone = count_characters(spelled[min(typed, size) : size]) < 2
         push(engine, document, path[depth - 1])
         vote(engine, document, step, engine.cells)
-        votes = _best_follower(engine, writer, path, depth, longest) if is_open else 0
+        votes = _best_follower(engine, writer, node, depth, longest) if is_open else 0
         if not votes or (
             size == len(spelled) and votes * (_SECOND_LETTER if is_lone else 2) < step.total
         ):
@@ -126,7 +144,8 @@ def find_units(engine: Engine, writer: Writer, count: int, longest: int, refused
         if number < 0 or not has_room(offers):
             break
         unit, chance = _grow(engine, writer, number, longest)
-        typed = search.nodes[number].typed_to - search.nodes[number].typed_from
+        node = search.nodes[number]
+        typed = node.typed_to - node.typed_from + _begun(search, node)
         is_spaced = len(unit) > 0 and typed > 0 and unit[0] == SPACE_BYTE
         unit, typed = unit[is_spaced:], typed - is_spaced
         if 0 < count_characters(unit) <= longest:
