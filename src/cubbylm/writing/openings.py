@@ -45,7 +45,7 @@ def _loosen(engine: Engine, writer: Writer) -> None:
 
 @called
 def push_typed(engine: Engine, writer: Writer, node: Node, is_weighed: bool) -> tuple[int, int]:
-    """Push the bytes before a node's opening. Their chance is a number up to WHOLE, and halvings."""
+    """Push the bytes before a node's opening. Their chance is up to WHOLE, and then halvings."""
     text, size = writer.search.typed[: node.typed_to], node.typed_from
     document, step = writer.cursor.document, writer.cursor.step
     rewind(engine, document, writer.search.past)

@@ -87,7 +87,7 @@ def _add_first_tokens(engine: Engine, writer: Writer, root: int, count: int) -> 
             continue
         # Every message opens with a space, which is no evidence that one belongs here.
         adds_space = len(untyped) == 0 and letters_of(engine.spelling, token)[0] == SPACE_BYTE
-        if _is_attested(engine, step, token, int(adds_space)):
+        if _is_attested(engine, step, token, max(adds_space, _begun(search, node))):
             share = share_of(chance, step.votes[engine.board.seats[token]], step.total)
             add_node(search, root, share, node.typed_from, node.typed_to).token = token
     for shelf in step.shelves[: step.shelf_count]:
@@ -98,7 +98,7 @@ def _add_first_tokens(engine: Engine, writer: Writer, root: int, count: int) -> 
 
 @inlined
 def _best_follower(engine: Engine, writer: Writer, node: Node, depth: int, longest: int) -> int:
-    """Put it at that depth of the path, and return its votes; or 0 if nothing can go on with the unit."""
+    """Put it at that depth of the path, and return its votes; or 0 if none can go on."""
     step, best = writer.cursor.step, writer.search.children[:_RIVALS]
     best_tokens(engine, step, best)
     for token in best:
