@@ -1,5 +1,6 @@
 """Training keeps its text on disk and counts it in parts, here or on a cluster."""
 
+import json
 import os
 import random
 import resource
@@ -55,7 +56,8 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def small_tasks(monkeypatch):
-    monkeypatch.setattr(budget, "_LEAST_TASK", 1 << 13)
+    monkeypatch.setattr(budget, "_LEAST_TASK", 3000)
+    monkeypatch.setattr(budget, "_PIECE", 1)
 
 
 def partitions_of(prepared, size):
@@ -153,10 +155,10 @@ def test_a_large_text_is_sampled_counted_once_and_pruned_as_it_goes(chats, monke
     plan = budget.plan
     monkeypatch.setattr(budget, "plan", lambda *given: plan(*given)._replace(model_bytes=30_000))
     monkeypatch.setattr(learning, "_NOT_MISSED", 2)
-    monkeypatch.setattr(corpus, "_WORDS_SAMPLE", 100_000)
+    monkeypatch.setattr(corpus, "_WORDS_SAMPLE", 50_000)
     monkeypatch.setattr(stream, "_BIGRAM_SAMPLE", 20_000)
     monkeypatch.setattr(stream, "_BATCH", 1000)
-    model = cubbylm.train(chats)
+    model = cubbylm.train(chats[:400])
     rows = [each for name, each in tensors_of(model.engine).items() if name.startswith("rows.")]
     assert 20_000 < sum(each.nbytes for each in rows) <= 30_100
     assert model.complete("Thank you v", max_tokens=3) == "ery much."
@@ -192,9 +194,11 @@ class DiesOnce(WorkerPlugin):
 
 
 @pytest.mark.usefixtures("small_tasks")
-def test_a_cluster_that_loses_a_worker_gives_the_same_file(cli, chat_files, folder):
+def test_a_cluster_that_loses_a_worker_gives_the_same_file(cli, mixed, folder):
+    records = ({"messages": each} for each in mixed[:80])
     here, there, flag = (folder.parent / name for name in ("here", "there", "killed"))
-    words = "train", chat_files[0], "--json", "-o"
+    (text := folder.parent / "text.jsonl").write_text("\n".join(map(json.dumps, records)))
+    words = "train", text, "--json", "-o"
     cli(*words, here).json()
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (

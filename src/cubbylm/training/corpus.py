@@ -2,8 +2,10 @@
 
 import bisect
 import itertools
+import random
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -85,13 +87,7 @@ class Corpus:
         sample = sorted(self._sample(HIDDEN, _VOCABULARY_SAMPLE))
         texts = [_LONG_RUN.sub(r"\1\2", text) for _, text in sample]
         learned = [b""] * MARKS + learn_merges(texts, size - MARKS, PIECES)
-        encoded = [text.encode() + b"\xff" for text in texts]
-        whole, ends = b"".join(encoded), list(itertools.accumulate(map(len, encoded)))
-
-        def is_shared(token: bytes) -> bool:
-            first, last = (bisect.bisect(ends, find(token)) for find in (whole.find, whole.rfind))
-            return sample[first][0] == PUBLIC or sample[first][0] != sample[last][0]
-
+        is_shared = _sharing(zip((holder for holder, _ in sample), texts, strict=True))
         merged = (each for each in learned[SMALLEST:] if is_shared(each) and not _is_clause(each))
         return Vocabulary.of([*learned[:SMALLEST], *merged], self.roles)
 
@@ -132,6 +128,23 @@ class Corpus:
                 if level < left_out
             ]
             yield from ((holder, piece) for piece in _SAMPLE_LINES.findall("\n".join(parts)))
+
+
+def _sharing(texts: Iterable[tuple[int, str]]) -> Callable[[bytes], bool]:
+    """A test of whether prose, or two conversations, hold some bytes. Each text has its holder."""
+    held: dict[int, bytearray] = defaultdict(bytearray)
+    for holder, text in texts:
+        held[holder] += text.encode() + b"\xff"
+    holders = list(held)
+    random.Random(0).shuffle(holders)  # in a text that is sorted by topic, searches would run long
+    whole = b"".join(held[holder] for holder in holders)
+    ends = list(itertools.accumulate(len(held[holder]) for holder in holders))
+
+    def is_shared(token: bytes) -> bool:
+        first = bisect.bisect(ends, whole.find(token))
+        return holders[first] == PUBLIC or whole.find(token, ends[first]) >= 0
+
+    return is_shared
 
 
 def _marked(
