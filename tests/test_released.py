@@ -14,7 +14,7 @@ import pytest
 import cubbylm
 
 FOLDER = Path(__file__).parent / "released"
-RELEASES = ["0.1.0"]
+RELEASES = ["0.1.0", "0.2.0"]
 
 
 def texts(suggestions):
@@ -83,9 +83,28 @@ cubbylm.Memory(sys.argv[1])"""
     assert cubbylm.Memory(path).ask("What is my desk?").value == "4B"
 
 
-def test_a_ranker_of_version_1_keeps_the_words_that_it_taught(tmp_path):
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_released_ranker_keeps_the_words_that_it_taught(release, tmp_path):
     path = tmp_path / "ranker.json"
-    path.write_bytes(gzip.decompress((FOLDER / "0.1.0.ranker.json.gz").read_bytes()))
+    path.write_bytes(gzip.decompress((FOLDER / f"{release}.ranker.json.gz").read_bytes()))
     memory = cubbylm.Memory(ranker=path)
     memory.tell("Maeve's blick is 77.")
     assert memory.ask("What is Maeve's florp?").value == "77"
+
+
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_a_released_profile_keeps_what_it_learned(release, model, tmp_path):
+    with cubbylm.Profile(shutil.copy(FOLDER / f"{release}-profile.sqlite", tmp_path)) as profile:
+        expected, session = golden(release)["profile"], model.session(profile=profile)
+        assert {name: getattr(profile, name)() for name in expected} == expected
+        assert session.suggest("Ask Zor")[0].text == "Zorblax"
+        assert session.complete("Our returns w") == "indow is 45 days."
+        assert "kettle" not in texts(session.suggest("the kett"))
+
+
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_a_released_drafter_keeps_its_answers(release):
+    model, answer = cubbylm.load(FOLDER / f"{release}-drafter.cubby"), golden(release)["answer"]
+    request = cubbylm.Drafter(model, history=FOLDER / f"{release}-answers.safetensors").start([])
+    request.accept(answer[:12])
+    assert request.propose(8, confidence=0) == answer[12:20]
