@@ -36,6 +36,7 @@ from cubbylm.writing.matching import (
     keep_word_starts,
 )
 from cubbylm.writing.mending import MOST_MENDED_ROOTS, RECASED, add_mended_roots
+from cubbylm.writing.new_words import shown_node
 from cubbylm.writing.nodes import WHOLE, add_node, as_chance, likeliest, spell, trace
 from cubbylm.writing.offers import add_offer, copy_in_style, has_room, spare_letters
 from cubbylm.writing.scanning import classes_before, common_start, is_listed, word_end
@@ -54,6 +55,7 @@ MENDING, VETTING, SPACING = 1, 2, 4
 """Allow for slips and a missing capital; refuse guesses at numbers; supply the space before it."""
 _FAINT, _MAGNIFICATION = 1 << 30, 24
 _DOUBTFUL = WHOLE >> 12  # slips are tried once the typed letters have no likelier way left
+_NEW_WORD = 2  # halvings at most for a typed token of a new word, whose spelling no row knows
 _SLIP_MARGIN = 1  # halvings by which a slip must be likelier than the letters as they were typed
 
 
@@ -158,6 +160,16 @@ def _reach(engine: Engine, writer: Writer, node: Node, path: I32, chance: int) -
 
 
 @inlined
+def _spells_new_word(writer: Writer, depth: int, token: int) -> bool:
+    """Whether the path and this token begin one of the profile's words."""
+    path = writer.search.path[: min(depth + 1, DEEPEST)]
+    path[len(path) - 1] = token
+    for learned in writer.learned:
+        return shown_node(learned.words, path) > 0
+    return False
+
+
+@inlined
 def _expand(
     engine: Engine, writer: Writer, number: int, room: int, ways: int, refused: Bytes
 ) -> None:
@@ -202,6 +214,8 @@ def _expand(
         whole += (standing >> ID_BITS) * is_shared
     for standing in children:
         token, share = token_of(standing), share_of(chance, standing >> ID_BITS, whole)
+        if node.typed_from < node.typed_to and node.size > 1:
+            share = max(share, (chance >> _NEW_WORD) * _spells_new_word(writer, len(path), token))
         _add_child(engine, search, number, token, share)
         if ended.as_word and edges[token] != JOINS:
             share = min(share, ended.as_word - 1)
