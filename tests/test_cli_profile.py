@@ -53,6 +53,8 @@ def test_learn_takes_text_or_files(profile, words, documents):
         (["clear", "--yes"], "No such file"),
         (["learn", "ntoes.txt"], "no file ntoes.txt"),
         (["block", "ntoes.txt"], "no file ntoes.txt"),
+        (["block", r"C:\My Files\words.txt"], "no file C:"),
+        (["approve", "sheet.csv", "--column", "nope"], "nope"),
         (["learn", "See", "notes.txt"], "not both"),
         (["learn", "notes.txt", "--role", "wizard"], "a role is one of"),
         (["learn", "notes.txt", "sheet.csv", "--column", "nope"], "nope"),
@@ -87,6 +89,20 @@ def test_phrases_are_listed_forgotten_and_cleared(profile, tmp_path):
     ]
     assert "--yes" in profile("clear").refusal() and profile("list").out
     assert profile("clear", "--yes").status == 0 and not profile("list").out
+
+
+@pytest.mark.parametrize(
+    ("sheet", "flags"),
+    [
+        ('"Hello, Zoë"\n"Say ""hi"""\n', []),
+        ('Text\nHello, Zoë\n"Say ""hi"""\n', []),
+        ('id;Phrase\n1;Hello, Zoë\n2;"Say ""hi"""\n;\n', ["--column", "Phrase"]),
+    ],
+)
+def test_a_sheet_gives_its_cells_as_phrases(profile, tmp_path, sheet, flags):
+    (tmp_path / "list.csv").write_text(sheet, "utf-8-sig", newline="\r\n")
+    profile("approve", "list.csv", *flags)
+    assert profile("list", "--json").json()["approved"] == ["Hello, Zoë", 'Say "hi"']
 
 
 def test_it_starts_without_the_compiler(tmp_path):

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 # Meant as a file even if there is none, so that a mistyped name is not taken for text.
 _FILE_NAME = re.compile(
-    r"(?i)-|\.{0,2}/\S+|[^\s:]+\.(?:txt|md|(?:nd)?jsonl?|[ct]sv|eml|mbox|parquet|gz|zst)"
+    r"(?i)-|\.{0,2}/\S+|(?:[a-z]:|\.{1,2})\\\w.*"
+    r"|[^\s:]+\.(?:txt|md|(?:nd)?jsonl?|[ct]sv|eml|mbox|parquet|gz|zst)"
 )
 
 
@@ -44,7 +45,8 @@ def profile(
         Argument(
             metavar="TEXT|FILE...",
             help="For `learn`, some text, or files as `train` reads them. For `block` and"
-            " `approve`, phrases, or files of one a line. - is standard input.",
+            " `approve`, phrases, or files of one a line, or a sheet's column."
+            " - is standard input.",
         ),
     ] = None,
     sources: Annotated[
@@ -85,7 +87,7 @@ def profile(
         )
         documents = _documents(files, " ".join(words), role)
     elif action in _ADDING:
-        words = list(dict.fromkeys([*words, *_phrases_in(sources, encoding)]))
+        words = list(dict.fromkeys([*words, *_phrases_in(sources, column, encoding)]))
     else:
         path.stat()
     with Profile(path) as store:
@@ -151,13 +153,20 @@ def _documents(files: "Files", text: str, role: str | None) -> list["Parsed"]:
     ]
 
 
-def _phrases_in(sources: list[Path], encoding: str | None) -> list[str]:
+def _phrases_in(sources: list[Path], column: str | None, encoding: str | None) -> list[str]:
+    from cubbylm.corpus.compression import format_suffix
     from cubbylm.corpus.decoding import open_text
+    from cubbylm.corpus.files import SHEET_SUFFIXES
+    from cubbylm.corpus.rows import Columns
+    from cubbylm.corpus.sheets import read_list
 
     phrases: list[str] = []
     for source in sources:
         with open_text(source, encoding) as file:
-            phrases += filter(None, map(str.strip, file.lines()))
+            suffix, texts = format_suffix(source), file.lines()
+            if column or suffix in SHEET_SUFFIXES:
+                texts = read_list(file, Columns(column), suffix == ".tsv")
+            phrases += filter(None, map(str.strip, texts))
     return phrases
 
 

@@ -63,6 +63,14 @@ def read_sheet(file: TextFile, columns: Columns, is_tsv: bool) -> Iterator[Parse
     yield from groups.chats()
 
 
+def read_list(file: TextFile, columns: Columns, is_tsv: bool) -> Iterator[str]:
+    """The cells of the text's column. A sheet of one column needs no header."""
+    header = find_header(file.opening, columns)
+    if columns.named or header_fits(header, columns) or is_table(file.opening):
+        return (text for each in read_sheet(file, columns, is_tsv) for _, text in each.messages)
+    return ("\t".join(cells) for cells, _ in tabbed_rows(file.lines(), 1))
+
+
 def has_header(opening: str, columns: Columns) -> bool:
     """Whether a file of any name has the columns that were named, or a chat's usual ones."""
     header = find_header(opening, columns)
