@@ -4,7 +4,6 @@ import argparse
 import collections
 import copy
 import itertools
-import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -182,7 +181,7 @@ def step_costs(host: Host, context: list[int]) -> list[float]:
     """In seconds, by the proposal's length."""
     step, lengths = host.stepper(context), range(max(LOOKUP_LENGTHS) + 1)
     rounds = [[cpu_seconds(step, length)[0] for length in lengths] for _ in range(5)]
-    return list(map(statistics.median, zip(*rounds, strict=True)))
+    return list(map(min, *rounds))
 
 
 def best_lookup(costs: list[float], measured: list[Request]) -> Lookup:
@@ -231,7 +230,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds chitchat/ and wikitext2/")
     parser.add_argument("host", choices=HOSTS)
     parser.add_argument("--precision", help="such as float32, or F16 for llama.cpp")
-    parser.add_argument("--prompts", type=int, default=5, help="of each kind")
+    parser.add_argument("--prompts", type=int, default=4, help="of each kind")
     given = parser.parse_args()
     torch.set_num_threads(1)
     precision = given.precision or HOSTS[given.host].precision

@@ -64,6 +64,15 @@ def test_where_checking_never_pays_it_loses_only_its_trials():
     assert 0.985 < host.speedup(pacer) < 1
 
 
+def test_a_slow_first_step_does_not_make_checking_look_cheap():
+    def speedup(first):
+        return Host(COSTS["never worth it"]).speedup(
+            Pacer(), 300, lambda step: 1 if step else first
+        )
+
+    assert speedup(first=100) == pytest.approx(speedup(first=1))
+
+
 def test_it_stops_believing_a_drafter_that_is_always_wrong():
     host, pacer = Host(COSTS["linear"], honesty=0), Pacer()
     host.speedup(pacer, 500)

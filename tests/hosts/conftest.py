@@ -55,6 +55,7 @@ def eager(monkeypatch):
         return max((each for each in LENGTHS if each <= most), default=0)
 
     monkeypatch.setattr(Pacer, "best_length", best_length)
+    monkeypatch.setattr(Pacer, "record", lambda *_: None)
 
 
 @pytest.fixture

@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Sequence
 
 LENGTHS = (1, 2, 3, 4, 5, 7, 11, 15, 23, 31)  # with the token before, long ones are fours
-_FEWEST_SAMPLES, _MOST_SAMPLES = 3, 15
+_FEWEST_SAMPLES, _MOST_SAMPLES = 2, 15
 _SAMPLED_STEPS = 3  # after a plain one
 _PLAIN_EVERY = 64  # steps, at the least
+_HOPED_SLOPE = 0.25  # of the slope so far
 _RETRIAL_SHARE = 0.01  # of the host's time
 _LEAST_GAIN = 1.03  # a smaller one is within the error of the costs
 _FADING = 0.99  # a step, of the record of right tokens
@@ -28,14 +29,15 @@ class Pacer:
         self._samples = {length: deque[float](maxlen=_MOST_SAMPLES) for length in LENGTHS}
         self._costs: dict[int, float] = {}  # the stalest first
         self._plain_seconds = deque[float](maxlen=2)  # either may have stalled
-        self._steps_since_plain = _PLAIN_EVERY
+        self._steps_since_plain = 0
+        self._plain_every = -1  # it grows, so that an early error in the costs is soon found
         self._allowance = 0.0  # what may be lost on trying a length again, in plain steps
         self._right = self._expected = 0.0
 
     def best_length(self, probabilities: Sequence[float]) -> int:
         """`probabilities`: for each token, that it is right with all before it."""
         with self._lock:
-            if self._steps_since_plain >= _PLAIN_EVERY:
+            if self._steps_since_plain >= self._plain_every:
                 return 0
             trust = min((self._right + _PRIOR_TOKENS) / (self._expected + _PRIOR_TOKENS), 1)
             tokens = {
@@ -60,22 +62,24 @@ class Pacer:
             if not length:
                 self._plain_seconds.append(seconds)
                 self._steps_since_plain = 0
+                self._plain_every = min(self._plain_every + 1, _PLAIN_EVERY)
                 return
             if self._steps_since_plain < _SAMPLED_STEPS:
                 samples = self._samples[length]
                 samples.append(max(seconds / min(self._plain_seconds), 1))
                 if len(samples) >= _FEWEST_SAMPLES:
                     self._costs.pop(length, None)
-                    self._costs[length] = statistics.median(samples)
+                    self._costs[length] = statistics.median_low(samples)
             self._steps_since_plain += 1
 
     def _promising(self, tokens: dict[int, float], best_rate: float) -> int:
-        """A length of unknown cost that would be best at the least cost of the one before, or 0."""
-        cost = 1.0
+        """A length of unknown cost that would be best if costs levelled off, or 0."""
+        known, cost, slope = 0, 1.0, 0.0
         for length in tokens:
             if length in self._costs:
-                cost = min(self._samples[length])
-            elif tokens[length] / cost > best_rate:
+                known, cost = length, min(self._samples[length])
+                slope = _HOPED_SLOPE * (cost - 1) / length
+            elif tokens[length] / (cost + slope * (length - known)) > best_rate:
                 return length
         return 0
 
