@@ -38,7 +38,7 @@ export interface Model {
   readonly memory: number;
   session(messages?: readonly Message[], options?: { profile?: Profile }): Session;
   /** Past `maxSize` characters of records, the oldest documents go. */
-  profile(records?: string, options?: { maxSize?: number }): Profile;
+  profile(records?: string | null, options?: { maxSize?: number }): Profile;
   /** How well the text fits the training text. */
   score(text: string, options?: Speaker): Score;
 }
@@ -71,9 +71,9 @@ export interface Profile {
   /** Learn a chat. Give it the same number, from 1 to 2^30 - 1, each time that it is learned. */
   learn(chat: readonly Message[], options: { conversation: number }): string;
   /** Never offer this word or phrase. */
-  block(phrase: string): void;
+  block(...phrases: string[]): void;
   /** Offer this phrase whole, once its first words are typed. */
-  approve(phrase: string): void;
+  approve(...phrases: string[]): void;
   /** Remove it from all that was learned, blocked or approved. Returns how many places held it. */
   forget(text: string): number;
   clear(): void;

@@ -191,7 +191,7 @@ class Model {
     return session;
   }
 
-  profile(records = "", { maxSize = 32e6 } = {}) {
+  profile(records, { maxSize = 32e6 } = {}) {
     return new Profile(this.#heap, records, whole("maxSize", maxSize, 32e6));
   }
 
@@ -319,7 +319,7 @@ class Profile {
   constructor(heap, records, maxSize) {
     this[HEAP] = heap;
     this.#maxSize = maxSize;
-    this.records = records;
+    this.records = records ?? ""; // as storage gives on a first visit
   }
 
   get records() {
@@ -346,12 +346,12 @@ class Profile {
     return this.#keep(this.#teach("learn", document, roleNumber(role)));
   }
 
-  block(phrase) {
-    this.#list(this.#teach("block", phrase));
+  block(...phrases) {
+    for (const phrase of phrases) this.#list(this.#teach("block", phrase));
   }
 
-  approve(phrase) {
-    this.#list(this.#teach("approve", phrase));
+  approve(...phrases) {
+    for (const phrase of phrases) this.#list(this.#teach("approve", phrase));
   }
 
   forget(text) {
