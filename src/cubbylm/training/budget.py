@@ -10,8 +10,8 @@ from cubbylm.errors import CubbyError
 _BASE = 650_000_000  # bytes for Python and the compiler; and for the privacy census, or the fitting
 _PER_CHARACTER = 6  # of the document in hand
 _PER_SIGHTING = 120  # of a task's usual size: it may get twice as many, and sorts and tallies them
-_PER_MODEL_BYTE = 20  # tallies are alive while their rows are written
-_LEAST_MODEL = 2_000_000
+_PER_MODEL_BYTE = 32  # tallies are alive while their rows are written
+_LEAST_MODEL = 1_000_000
 _LEAST_TASK = 1 << 18  # sightings; about as many as stay in the processor's cache
 _PIECE = 4096  # sightings that a shard has for a partition, on average
 
