@@ -1,8 +1,9 @@
 # Every target sets up what it needs in .venv, from python3 alone.
 DATA ?= ../shared/data
 BIN := .venv/bin
+IN_BROWSER := tests/test_playground.py tests/test_textbox.py
 
-.PHONY: demo test test-bounds test-export test-hosts test-install bench weights reader
+.PHONY: demo test test-browser test-bounds test-export test-hosts test-install bench weights reader
 
 demo: .venv/with-demo
 	$(BIN)/cubbylm demo
@@ -12,7 +13,10 @@ test: .venv/with-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest
+	$(BIN)/pytest $(addprefix --ignore=,$(IN_BROWSER))
+
+test-browser: .venv/with-dev
+	$(BIN)/pytest $(IN_BROWSER)
 
 test-bounds: .venv/with-dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest
