@@ -84,7 +84,8 @@ class Script:
             for letter, chance in self.session.letters(draft, role).items()
         ]
         self._note("letters", 0, said, _digest(letters))
-        votes = all_votes(self.model.engine, self.typist.cursor_in(draft, role)[0])
+        self.typist.words(draft, role, 0)  # which leaves it after the draft's finished words
+        votes = all_votes(self.model.engine, self.typist._writer.cursor)
         self._note("votes", 0, said, _digest(votes))
 
     def _note(self, call, number=0, messages=(), result=()) -> None:
