@@ -120,6 +120,7 @@ def measure(corpus: Path) -> tuple[dict[str, str], Curve, Curve]:
         list(exchanges(model.borrowed, read(corpus, split))) for split in ("train", "dev")
     )
     peer, theirs, ours, times = SuffixDecoding(earlier), [], [], []
+    replay(cubbylm.Drafter(model).start, log[:1])  # to compile
     for confidence in CONFIDENCES:
         timed = Timed(cubbylm.Drafter(model).start)
         ours.append(point(replay(timed, log, confidence)))
