@@ -53,7 +53,7 @@ class Drafter:
         self._answers = proposing.answers_for(
             self._engine, min(1 << tokens.bit_length() - 1, MOST_HISTORY)
         )
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a host's stream finishes when collected, at any time
         if history is None:
             proposing.add_answers(self._engine, self._answers, self._engine.borrowed.answers)
         else:
