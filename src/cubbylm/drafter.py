@@ -42,7 +42,7 @@ class Drafter:
         """
         if not isinstance(model, Model | None):
             raise CubbyError(f"model must be a cubbylm.Model, not {type(model).__name__}")
-        if model and not len(model.engine.borrowed.own_ids):
+        if model and model.borrowed is None:
             raise CubbyError("this model has a vocabulary of its own; train one with --tokenizer")
         self.model, self._engine = model, model.engine if model else blank_engine()
         self._fingerprint = model.notes.get("tokenizer_fingerprint", "") if model else ""

@@ -21,8 +21,8 @@ RARE, HIDDEN = 1, 2
 ENOUGH = 5  # holders, for a value to be learned
 _CROWD = 100  # a word stands out if under one conversation in this many holds it
 _COMMON = 20  # and it is no secret if one document in this many does
-_USERS_SIDE = ("user", "tool")  # a tool's output is, as a rule, the user's record
-_LATE_ANSWERS = 3  # messages in which a secret that was asked for may still come
+USERS_SIDE = ("user", "tool")  # a tool's output is, as a rule, the user's record
+LATE_ANSWERS = 3  # messages in which a secret that was asked for may still come
 _VERDICTS_CACHED = 1 << 16
 _FILTER_SIZE = 1 << 24  # bytes
 _DIGIT = re.compile(r"\d")
@@ -110,7 +110,7 @@ class _Census:
             if len(self._cleared) < MOST_IN_MEMORY:
                 self._cleared.update(suspects - unheard)
         for key, at in {value.key: at for at, value in reversed(found)}.items():
-            is_users = document.is_chat and document.messages[at][0] in _USERS_SIDE
+            is_users = document.is_chat and document.messages[at][0] in USERS_SIDE
             (self._by_users if is_users else self._by_others).update([key])
         return found, suspects
 
@@ -160,7 +160,7 @@ def _values(document: Parsed, texts: list[str], sifted: Sifted) -> Found:
     found = [(at, value) for at in may_hold(texts, sifted.codes) for value in codes(texts[at])]
     for at in itertools.compress(itertools.count(), map(_DIGIT.search, texts)):
         values = list(numbers(texts[at]))
-        if document.is_chat and document.messages[at][0] in _USERS_SIDE:
+        if document.is_chat and document.messages[at][0] in USERS_SIDE:
             values += secrets.places(texts[at])
         found += zip(itertools.repeat(at), values)
     if sifted.names:
@@ -174,14 +174,14 @@ def _secrets(document: Parsed, naming: Container[int], chunks: set[str]) -> Foun
     asker, awaited = "", 0
     for at, (role, text) in enumerate(document.messages):
         if awaited and role != asker:
-            found += ((at, each) for each in secrets.answer(text, is_sure=awaited == _LATE_ANSWERS))
+            found += ((at, each) for each in secrets.answer(text, is_sure=awaited == LATE_ANSWERS))
             awaited -= 1
         for piece in PIECE.finditer(text) if at in naming else ():
             if not chunks.isdisjoint(piece[0].split()):
-                is_users, names = role in _USERS_SIDE, secrets.names_in(text, *piece.span())
+                is_users, names = role in USERS_SIDE, secrets.names_in(text, *piece.span())
                 found += ((at, each) for each in secrets.introduced(text, names, is_users))
                 if (not is_users or "?" in piece[0]) and secrets.any_sure(names):
-                    asker, awaited = role, _LATE_ANSWERS
+                    asker, awaited = role, LATE_ANSWERS
     return found
 
 
@@ -189,7 +189,7 @@ def _first_from_others(chat: Parsed, words: set[str]) -> Iterator[str]:
     """Those of the words that no user was the first to say."""
     unsaid = words - {""}
     for at, _, held in _pieces_with(chat, unsaid.copy()):
-        if chat.messages[at][0] not in _USERS_SIDE:
+        if chat.messages[at][0] not in USERS_SIDE:
             yield from held & unsaid
         unsaid -= held
         if not unsaid:

@@ -35,17 +35,24 @@ class Header(NamedTuple):
     names: tuple[str, ...]
 
 
-def read_sheet(file: TextFile, columns: Columns, is_tsv: bool) -> Iterator[Parsed]:
+def header_of(file: TextFile, columns: Columns, is_tsv: bool) -> Header:
+    """Refuses one that lacks the columns."""
     header = find_header(file.opening, columns)
     if not header_fits(header, columns):
         raise lacking(header.names, columns, file.name)
+    return header._replace(separator="\t") if is_tsv and len(header.names) == 1 else header
+
+
+def place_of(name: str, header: Header, file: TextFile) -> int:
+    if header.names.count(name) > 1:
+        raise CubbyError(f"{file.name} has two columns named {name!r}")
+    return header.names.index(name)
+
+
+def read_sheet(file: TextFile, columns: Columns, is_tsv: bool) -> Iterator[Parsed]:
+    header = header_of(file, columns, is_tsv)
     layout = layout_of(header.names, columns)
-    for name in layout:
-        if name and header.names.count(name) > 1:
-            raise CubbyError(f"{file.name} has two columns named {name!r}")
-    places = [header.names.index(name) if name else None for name in layout]
-    if is_tsv and len(header.names) == 1:
-        header = header._replace(separator="\t")
+    places = [place_of(name, header, file) if name else None for name in layout]
 
     # Beside the text, two columns of unknown names may well be a ticket and its author.
     unnamed = NOBODY if layout.role or len(header.names) > 2 else None

@@ -37,7 +37,7 @@ _HERE = Path(__file__).parent
 
 def export(model: Model, folder: Path, target: str, cpu: str = "") -> list[Path]:
     """Returns the files that it wrote. Others in the folder stay."""
-    if len(model.engine.borrowed.own_ids):
+    if model.borrowed is not None:
         raise CubbyError("this model drafts for an LLM; to export one, train it with no tokenizer")
     if target == "web" and cpu:
         raise CubbyError("the web has no processor to choose")

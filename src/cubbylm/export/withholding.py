@@ -10,7 +10,7 @@ from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.spans import literal
 from cubbylm.compiled.structs import Struct
 from cubbylm.corpus.documents import ROLES
-from cubbylm.corpus.private import ENOUGH
+from cubbylm.corpus.private import ENOUGH, LATE_ANSWERS, USERS_SIDE
 from cubbylm.export.identifiers import CODE_STOPS, is_code, is_joined, number_end, place_at
 from cubbylm.export.patterns import (
     END,
@@ -38,10 +38,10 @@ from cubbylm.writing import records
 from cubbylm.writing.scanning import find_last
 
 _WITHHELD = ord(records.WITHHELD)
-_USERS_SIDE = ROLES.index("user"), ROLES.index("tool")
+_USERS_SIDE = tuple(map(ROLES.index, USERS_SIDE))
 _WORD_STOPS = "。、，！？：；「」"
 _QUESTION, _DELETE = b"?\x7f"
-_LATE_ANSWERS, _SHORT_MESSAGE, _NEAR = 3, 6, 320  # messages, words and bytes
+_SHORT_MESSAGE, _NEAR = 6, 320  # words and bytes
 _SLOTS = 4096
 _FIRST_PICTURE = 0x2600
 
@@ -77,7 +77,7 @@ def write_document(
             awaited -= 1
             _hide(characters, echoes, text, copy, 0, len(text) * _is_short(characters, text))
         if _hide_secrets(characters, echoes, is_users, text, copy):
-            asker, awaited = role, _LATE_ANSWERS
+            asker, awaited = role, LATE_ANSWERS
         for at in range(len(text) * (is_chat and is_users)):
             first, last = place_at(characters, text, at)
             _hide(characters, echoes, text, copy, first, last)

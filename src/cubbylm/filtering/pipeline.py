@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import itertools
 import math
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,6 +13,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from cubbylm import __version__
+from cubbylm.atomic import replacing
 from cubbylm.compiled.arrays import Array
 from cubbylm.errors import CubbyError
 from cubbylm.filtering import workers
@@ -73,7 +73,9 @@ def run(
         if task.keep is not None:
             cut = cut_for_share(journal, counts, task.keep)
         sampler = Sampler(inputs.format)
-        with _replacing(task.output) as file:
+        draft = _beside(task.output, "draft")
+        draft.unlink(missing_ok=True)  # as a killed run leaves one
+        with replacing(task.output, draft) as file:
             choices = _choices(inputs, journal, cut, sampler, listener)
             _write(inputs, choices, file, task.adds_scores, jobs)
             if _plan(task, files) != plan:
@@ -171,19 +173,3 @@ def _fields(figures: Array) -> Fields:
     perplexity, repeated = (figures[name].astype(np.float64) for name in ("perplexity", "repeated"))
     values = figures["score"] / BIT, perplexity.round(2), repeated.round(3)
     return dict(zip(FIELDS, values, strict=True))
-
-
-@contextlib.contextmanager
-def _replacing(output: Path) -> Iterator[IO[bytes]]:
-    """The output appears whole or not at all. The next run writes over what a kill leaves."""
-    draft = _beside(output, "draft")
-    try:
-        with draft.open("wb") as file:
-            if output.exists():
-                draft.chmod(output.stat().st_mode)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(output.resolve())
-    finally:
-        draft.unlink(missing_ok=True)

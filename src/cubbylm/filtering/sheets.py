@@ -8,8 +8,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cubbylm.corpus.decoding import LONGEST_LINE, TextFile
-from cubbylm.corpus.rows import Columns, lacking, layout_of, plain
-from cubbylm.corpus.sheets import NO_SEPARATOR, find_header, header_fits, quoted_rows, tabbed_rows
+from cubbylm.corpus.rows import Columns, layout_of, plain
+from cubbylm.corpus.sheets import (
+    NO_SEPARATOR,
+    find_header,
+    header_of,
+    place_of,
+    quoted_rows,
+    tabbed_rows,
+)
 from cubbylm.errors import CubbyError
 from cubbylm.filtering.formats import Reading
 from cubbylm.filtering.lines import Lines, line_count
@@ -19,16 +26,11 @@ def sheet_shape(
     file: TextFile, columns: Columns, added: tuple[str, ...], is_tsv: bool
 ) -> dict[str, object]:
     """The fields that a `Sheet` has beyond those of `Lines`."""
-    header = find_header(file.opening, columns)
-    if not header_fits(header, columns):
-        raise lacking(header.names, columns, file.name)
-    text = layout_of(header.names, columns).text or ""
-    if header.names.count(text) > 1:
-        raise CubbyError(f"{file.name} has two columns named {text!r}")
+    header = header_of(file, columns, is_tsv)
+    text_at = place_of(layout_of(header.names, columns).text or "", header, file)
     if taken := set(added) & set(header.names):
         raise CubbyError(f"{file.name} has a column {min(taken)!r} already; rename it")
-    separator = "\t" if is_tsv and len(header.names) == 1 else header.separator
-    return {"separator": separator, "names": header.names, "text_at": header.names.index(text)}
+    return {"separator": header.separator, "names": header.names, "text_at": text_at}
 
 
 @dataclass(frozen=True)

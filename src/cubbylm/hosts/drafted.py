@@ -38,10 +38,11 @@ class Drafted:
 def _shared_id_count(drafter: Drafter, ids: Mapping[str, int]) -> int:
     """The ids below it are known to both. Refuses a drafter for another tokenizer."""
     count = min(1 + max(ids.values()), len(drafter._engine.borrowed.own_ids))
-    if drafter.model is None:
+    borrowed = drafter.model.borrowed if drafter.model else None
+    if borrowed is None:
         drafter._agree(fingerprint(ids), "the LLM")
         return count
-    ours = drafter.model.vocabulary.tokenizer.get_vocab()  # type: ignore[attr-defined]
+    ours = borrowed.tokenizer.get_vocab()
     if len(ours.items() & ids.items()) < _SAME_SHARE * len(ours):
         raise CubbyError("the LLM has another tokenizer than the drafter's model was trained with")
     return count

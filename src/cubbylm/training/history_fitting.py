@@ -37,8 +37,9 @@ def fit_to_answers(engine: Engine, earlier: Array, ids: Array, floats: FloatWeig
     answers = answers_for(engine, 1 << max(len(earlier) + len(ids), 1 << 12).bit_length())
     add_answers(engine, answers, earlier)
     marks = [*np.flatnonzero(ids < MARKS).tolist(), len(ids)]
+    assistant = engine.spelling.speakers[ASSISTANT]
     for mark, end in itertools.pairwise(marks):
-        is_answer = ids[mark] == engine.spelling.speakers[ASSISTANT]
+        is_answer = ids[mark] == assistant
         pushed(engine, cursor, ids[mark : mark + 1 if is_answer else end])
         if is_answer:
             answer = ids[mark + 1 : end]

@@ -19,10 +19,8 @@ from cubbylm.training.sightings import NUMBER_BITS, SIGHTING, Sighted, Text, sig
 from cubbylm.training.workers import Cluster, Workers
 
 _SAMPLED = 64  # one partition in this many
-_SKEW, _LEAST_ROOM = (
-    2,
-    1 << 20,
-)  # so many shards' worth of sightings, or so many, are sorted at once
+# So many shards' worth of sightings, or so many, are sorted at once.
+_SKEW, _LEAST_ROOM = 2, 1 << 20
 
 
 class Partitions:
