@@ -25,7 +25,7 @@ SOURCES = {
     "/usr/share/perl": "**/*.pod",
 }
 LINUX = Path("/usr/src/linux-source-6.1.tar.xz")
-SHARES = {"A tenth": 0.058, "All": 0.58}  # of its passages
+SHARES = {"A tenth": 0.066, "All": 0.66}  # of its passages
 PASSAGE = 200  # lines
 # Its own peak, as `getrusage` would start from its parent's.
 _TRAINING = """

@@ -1,11 +1,16 @@
-"""Reach a Dask cluster."""
+"""Where work can run: on this machine's cores, or on a Dask cluster."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from typing import Any
 
 from cubbylm.errors import CubbyError
 from cubbylm.extras import imported
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextlib.contextmanager

@@ -14,6 +14,7 @@ import numpy as np
 
 from cubbylm import __version__
 from cubbylm.atomic import replacing
+from cubbylm.cluster import usable_cores
 from cubbylm.compiled.arrays import Array
 from cubbylm.errors import CubbyError
 from cubbylm.filtering import workers
@@ -59,7 +60,7 @@ def run(
     inputs = find_inputs(task.paths, task.output, task.shape, FIELDS * task.adds_scores)
     for skipped in inputs.skipped:
         listener.note(f"skipped: {skipped.reason}")
-    files, jobs = [*models, *inputs.sizes], jobs or workers.usable_cores()
+    files, jobs = [*models, *inputs.sizes], jobs or usable_cores()
     plan, cut = _plan(task, files), Cut(math.inf if task.below is None else round(task.below * BIT))
     with open_journal(_beside(task.output, "scores"), plan) as journal:
         if journal.was_stale:

@@ -37,10 +37,6 @@ class Workers(NamedTuple):
             yield future.result(), label
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextlib.contextmanager
 def threads(work: Work, jobs: int) -> Iterator[Workers]:
     with ThreadPoolExecutor(jobs) as pool:

@@ -1,9 +1,9 @@
 """Share a memory budget between the counting and the model. The text is on disk."""
 
 import math
-import os
 from typing import NamedTuple
 
+from cubbylm.cluster import usable_cores
 from cubbylm.corpus.holders import BYTES_FOR_A_CHAT
 from cubbylm.errors import CubbyError
 
@@ -50,7 +50,7 @@ def plan(memory: int, tokens: int) -> Budget:
     task = _PER_SIGHTING * size
     spare = _spare(memory, task - _PER_SIGHTING * _LEAST_TASK)
     for_threads = min(spare // 5, spare - _PER_MODEL_BYTE * _LEAST_MODEL)
-    threads = min(1 + for_threads // task, os.cpu_count() or 1)
+    threads = min(1 + for_threads // task, usable_cores())
     return Budget(threads, size, (spare - for_threads) // _PER_MODEL_BYTE)
 
 
