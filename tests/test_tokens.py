@@ -109,3 +109,14 @@ def test_an_apostrophe_after_a_letter_becomes_the_chosen_one(vocabulary, apostro
     for text in ["a'" * 999, "a’" * 999, "1'" * 999, *(mixed_text(dice, 20) for _ in range(300))]:
         ids = vocabulary.encode_marked(text.encode(), ord(apostrophe))
         assert vocabulary.decode(ids) == regex.sub(r"(?<=[\p{L}\p{M}\p{N}])['’]", apostrophe, text)
+
+
+def test_a_piece_that_comes_again_has_the_ids_that_it_has_alone(vocabulary):
+    dice = random.Random(7)
+    stems = ["ab" * 7 + "a", "the kettle", "\0" * 15, "qzjxkvwqzjxkvwq"]
+    parts = [stem[:size] for stem in stems for size in range(1, 16)]
+    parts += ["'", "’", "1'", "1’", "\n'", "\n’"]  # the same piece, after a number and not
+    chosen = [part.encode() + BOUNDARY_BYTE for part in dice.choices(parts, k=5000)]
+    alone = {part: vocabulary.encode_marked(part, ord("'")).tolist() for part in chosen}
+    together = vocabulary.encode_marked(b"".join(chosen), ord("'")).tolist()
+    assert together == [token for part in chosen for token in alone[part]]

@@ -155,7 +155,7 @@ def consult(engine: Engine, document: Document, step: Step) -> None:
     for history in document.history:
         consulted = step.consulted
         find_history_cues(engine, document, step, history)
-        weigh(engine.history, BANK, consulted)
+        weigh(engine.history, BANK, BANK, consulted)
         weights, each = consulted.weights, consulted.products
         whole = total(load(weights, 0, BANK))
         scale = step.total // max(weights[MODEL], whole // _LEAST_MODEL, 1)

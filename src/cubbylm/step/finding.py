@@ -1,10 +1,21 @@
 """Find the contexts' stored rows. Each stage starts to fetch what the next one reads."""
 
-from cubbylm.compiled.lanes import Lanes, lowest_bit, numbered, prefetch, repeated, store, where
+from cubbylm.compiled.lanes import (
+    Lanes,
+    bits,
+    load,
+    lowest_bit,
+    numbered,
+    prefetch,
+    repeated,
+    store,
+    where,
+)
 from cubbylm.compiled.parts import inlined
 from cubbylm.format import rows as stored
+from cubbylm.format.contexts import MOST_CONTEXTS
 from cubbylm.format.kinds import MOST_KINDS
-from cubbylm.format.rows import ROW_TOTAL, SHELF, Rows
+from cubbylm.format.rows import MOST_SHORT_LINKS, ROW_TOTAL, SHELF, Rows
 from cubbylm.format.schema import Mixture
 from cubbylm.step.state import Found
 
@@ -23,25 +34,49 @@ def request_lines(rows: Rows, mixture: Mixture, found: Found) -> None:
         prefetch(rows.lines, start)
         prefetch(rows.lines, start + 64)
     store(found.buckets, 0, repeated(0, MOST_KINDS))
+
+
+@inlined
+def find_heads(rows: Rows, mixture: Mixture, found: Found) -> None:
+    for context in range(mixture.contexts):
+        found.heads[context], found.heads_before[context], found.places[context] = stored.look_up(
+            rows, found.places[context], found.hashes[context]
+        )
+
+
+@inlined
+def read_heads(rows: Rows, mixture: Mixture, found: Found) -> None:
+    """Every context's bucket, and the place and length of its links, at once."""
+    contexts = numbered(MOST_CONTEXTS)
+    is_used = contexts < mixture.contexts
+    heads = where(is_used, load(found.heads, 0, MOST_CONTEXTS), 0)
+    firsts = stored.end_of(load(found.heads_before, 0, MOST_CONTEXTS))
+    store(found.places, 0, load(found.places, 0, MOST_CONTEXTS) + firsts * rows.link_size)
+    others = load(found.buckets, 0, MOST_CONTEXTS)
+    store(found.buckets, 0, where(is_used, stored.bucket_of(heads), others))
     found.buckets[mixture.contexts] = 1  # the floor
+    is_short = heads & stored.IS_LONG == 0
+    lengths = where(is_short, stored.end_of(heads) - firsts, 0)
+    store(found.lengths, 0, lengths)
+    found.long_rows, found.short_rows = bits(heads & stored.IS_LONG != 0), 0
+    for run in range(MOST_SHORT_LINKS // SHELF):
+        found.short_rows |= bits(lengths > run * SHELF) << run * MOST_CONTEXTS
+
+
+@inlined
+def request_long(rows: Rows, found: Found, context: int) -> None:
+    found.places[context] = stored.long_place(rows, found.places[context])
+    stored.prefetch_long(rows, found.places[context])
 
 
 @inlined
 def find_rows(rows: Rows, mixture: Mixture, found: Found) -> None:
-    short_rows = long_rows = 0
-    for context in range(mixture.contexts):
-        head, place, length = stored.look_up(rows, found.places[context], found.hashes[context])
-        is_long = head & stored.IS_LONG != 0
-        found.places[context], found.lengths[context] = place, length
-        found.buckets[context] = stored.bucket_of(head)
-        prefetch(rows.lines, place + 31)
-        short_rows |= (1 << (length + SHELF - 1 >> 4) * ((head != 0) ^ is_long)) - 1 << 4 * context
-        long_rows |= is_long << context
-    found.short_rows, found.long_rows = short_rows, long_rows
+    find_heads(rows, mixture, found)
+    read_heads(rows, mixture, found)
+    long_rows = found.long_rows
     while long_rows:
-        context, long_rows = lowest_bit(long_rows), long_rows & long_rows - 1
-        found.places[context] = stored.long_place(rows, found.places[context])
-        stored.prefetch_long(rows, found.places[context])
+        request_long(rows, found, lowest_bit(long_rows))
+        long_rows &= long_rows - 1
 
 
 @inlined
@@ -50,7 +85,8 @@ def next_links(rows: Rows, found: Found, short_rows: int) -> tuple[int, int, Lan
 
     One loop over these bits serves every row, as each loop's end is a branch guessed wrongly.
     """
-    context, first = lowest_bit(short_rows) >> 2, (lowest_bit(short_rows) & 3) * SHELF
+    bit = lowest_bit(short_rows)
+    context, first = bit & MOST_CONTEXTS - 1, (bit >> 4) * SHELF
     left = found.lengths[context] - first
     seats, roots = stored.short_links(rows, found.places[context], found.lengths[context], first)
     return context, min(left, SHELF), seats, where(numbered(SHELF) < left, roots, 0)

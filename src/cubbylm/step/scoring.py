@@ -9,19 +9,20 @@ from typing import Annotated
 
 import numpy as np
 
-from cubbylm.compiled.arrays import I32, I64, Array, Bytes
+from cubbylm.compiled.arrays import I32, I64, U8, Array, Bytes
 from cubbylm.compiled.kernels import kernel
 from cubbylm.compiled.lanes import bit_length, load, lowest_bit, repeated, store, total, where, wide
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.structs import Struct
-from cubbylm.format.contexts import FIELDS, hash_contexts
+from cubbylm.format.contexts import FIELDS, MOST_CONTEXTS, hash_contexts
 from cubbylm.format.rows import ROW_TOTAL, SHELF, prefetch_seat, seat_root
 from cubbylm.format.schema import Engine
 from cubbylm.step import finding
 from cubbylm.step.document import advance
 from cubbylm.step.state import Found
 from cubbylm.step.weights import find_cues, weigh_rows
-from cubbylm.tokens.encoding import MOST_PIECE_IDS, Encoder, next_ids
+from cubbylm.tokens.bulk import piece_cache, write_next_ids
+from cubbylm.tokens.encoding import MOST_PIECE_IDS, Encoder
 from cubbylm.tokens.spelling import BOUNDARY
 
 _BLOCK = 32
@@ -31,6 +32,7 @@ _MANTISSA_BITS = 27  # a step's total is below 2**36
 class _Scored(Struct):
     past: Annotated[I32, FIELDS]
     found: Found
+    seat: int
     votes: int
     total: int
 
@@ -38,7 +40,9 @@ class _Scored(Struct):
 class Scoring(Struct):
     past: Annotated[I32, FIELDS]
     block: Annotated[list[_Scored], _BLOCK]
+    long_rows: Annotated[I32, _BLOCK * MOST_CONTEXTS]
     encoder: Encoder
+    pieces: U8  # a cache of their ids
     ids: Annotated[I32, _BLOCK + MOST_PIECE_IDS]
 
 
@@ -46,7 +50,7 @@ class Scorer:
     """Each call goes on from the last, so a document should end with its boundary mark."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, self.scoring = engine, Scoring()
+        self._engine, self.scoring = engine, Scoring(pieces=piece_cache())
 
     def text_bits(self, text: bytes) -> tuple[float, int]:
         """The surprise of marked text, with either apostrophe read alike; and its tokens."""
@@ -69,9 +73,9 @@ class Scorer:
 
 
 @inlined
-def _mix(engine: Engine, found: Found, seat: int) -> tuple[int, int]:
-    """A seat's votes, and the total."""
-    rows, short_rows, long_rows = engine.rows, found.short_rows, found.long_rows
+def _mix_short(engine: Engine, found: Found, seat: int) -> tuple[int, int]:
+    """A seat's votes from the floor and the short rows, and their total."""
+    rows, short_rows = engine.rows, found.short_rows
     own = every = wide(repeated(0, SHELF))
     while short_rows:
         context, _, seats, roots = finding.next_links(rows, found, short_rows)
@@ -79,42 +83,55 @@ def _mix(engine: Engine, found: Found, seat: int) -> tuple[int, int]:
         own, every = own + where(seats == seat, votes, 0), every + votes
     tokens = len(engine.board.seats)
     floor = max(found.weights[engine.scoring.contexts] * ROW_TOTAL // tokens, 1)
-    part, whole = total(own) + floor, total(every) + floor * tokens
-    while long_rows:
-        context, long_rows = lowest_bit(long_rows), long_rows & long_rows - 1
-        each, summed = finding.long_weight(rows, found, context)
-        root = seat_root(rows, found.places[context], seat)
-        part, whole = part + root * root * each, whole + summed
-    return part, whole
+    return total(own) + floor, total(every) + floor * tokens
+
+
+@inlined
+def _long_rows(block: list[_Scored], room: I32) -> I32:
+    """Each as its token's place << 4 | its context. One list spares each token its own loops."""
+    count = 0
+    for first in range(0, len(block), 4):
+        rows = 0
+        for at in range(first, min(first + 4, len(block))):
+            rows |= block[at].found.long_rows << MOST_CONTEXTS * (at - first)
+        while rows:
+            room[count], count = MOST_CONTEXTS * first + lowest_bit(rows), count + 1
+            rows &= rows - 1
+    return room[:count]
 
 
 @called
 def _score_block(engine: Engine, scoring: Scoring, ids: I32) -> list[_Scored]:
-    rows, mixture, seats, block = (
-        engine.rows,
-        engine.scoring,
-        engine.board.seats,
-        scoring.block[: len(ids)],
-    )
+    rows, mixture, block = engine.rows, engine.scoring, scoring.block[: len(ids)]
     for at in range(len(ids)):
         store(block[at].past, 0, load(scoring.past, 0, FIELDS))
-        hash_contexts(mixture.links, scoring.past, block[at].found.hashes)
-        finding.request_starts(rows, mixture, block[at].found)
+        block[at].seat = engine.board.seats[ids[at]]
         advance(scoring.past, engine.traits, ids[at], engine.registry.atoms[ids[at]])
+    for each in block:
+        hash_contexts(mixture.links, each.past, each.found.hashes)
+        finding.request_starts(rows, mixture, each.found)
     for each in block:
         finding.request_lines(rows, mixture, each.found)
     for each in block:
-        finding.find_rows(rows, mixture, each.found)
+        finding.find_heads(rows, mixture, each.found)
+    for each in block:
+        finding.read_heads(rows, mixture, each.found)
+    long_rows = _long_rows(block, scoring.long_rows)
+    for row in long_rows:
+        finding.request_long(rows, block[row >> 4].found, row & 15)
+    for each in block:
         find_cues(engine.traits, mixture, each.past, each.found)
-    for at in range(len(ids)):
-        found = block[at].found
-        weigh_rows(mixture, found)
-        long_rows = found.long_rows
-        while long_rows:
-            context, long_rows = lowest_bit(long_rows), long_rows & long_rows - 1
-            prefetch_seat(rows, found.places[context], seats[ids[at]])
-    for at in range(len(ids)):
-        block[at].votes, block[at].total = _mix(engine, block[at].found, seats[ids[at]])
+    for row in long_rows:
+        prefetch_seat(rows, block[row >> 4].found.places[row & 15], block[row >> 4].seat)
+    for each in block:
+        weigh_rows(mixture, each.found)
+    for each in block:
+        each.votes, each.total = _mix_short(engine, each.found, each.seat)
+    for row in long_rows:
+        each, context = block[row >> 4], row & 15
+        weight, whole = finding.long_weight(rows, each.found, context)
+        root = seat_root(rows, each.found.places[context], each.seat)
+        each.votes, each.total = each.votes + root * root * weight, each.total + whole
     return block
 
 
@@ -136,13 +153,15 @@ def _with_token(votes: int, totals: int, halvings: int, token: _Scored) -> tuple
 @kernel
 def score_text(engine: Engine, scoring: Scoring, text: Bytes) -> tuple[int, int, int, int]:
     """Go on through marked text. Returns its tokens, and its probability as a / b / 2**c."""
-    spelling, waiting, at, count, scored = engine.spelling, scoring.ids, 0, 0, 0
+    spelling, encoder, waiting = engine.spelling, scoring.encoder, scoring.ids
+    at = count = scored = 0
     votes, totals, halvings = 1, 1, 0
     while at < len(text) or count:
         while at < len(text) and count < _BLOCK:
-            ids, at = next_ids(spelling, scoring.encoder, text, at, spelling.apostrophe)
-            for token in ids:
-                waiting[count], count = token, count + 1
+            more, at = write_next_ids(
+                spelling, encoder, scoring.pieces, text, at, spelling.apostrophe, waiting[count:]
+            )
+            count += more
         block = _score_block(engine, scoring, waiting[: min(count, _BLOCK)])
         for each in block:
             votes, totals, halvings = _with_token(votes, totals, halvings, each)

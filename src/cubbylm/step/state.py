@@ -33,8 +33,10 @@ class Found(Struct):
 
     hashes: Annotated[I64, MOST_CONTEXTS]
     places: Annotated[I64, MOST_CONTEXTS]  # of a line; then of a row's links, or of a long row
+    heads: Annotated[I32, MOST_CONTEXTS]
+    heads_before: Annotated[I32, MOST_CONTEXTS]
     lengths: Annotated[I32, MOST_CONTEXTS]
-    short_rows: int  # four bits for each context: one for every 16 links of a short row
+    short_rows: int  # a bit for each context's first 16 links, then for its next 16, and so on
     long_rows: int  # a bit for each context
     buckets: Annotated[I32, MOST_KINDS]
     cues: Annotated[I32, CUES]

@@ -20,13 +20,14 @@ from cubbylm.compiled.parts import inlined
 from cubbylm.format import contexts as field
 from cubbylm.format import kinds
 from cubbylm.format.contexts import NESTED
-from cubbylm.format.kinds import BANK, CUE_STARTS, CUES, FACTOR_BITS
+from cubbylm.format.kinds import CUE_STARTS, CUES, FACTOR_BITS
 from cubbylm.format.schema import Mixture, Weights
 from cubbylm.pointer.routes import Copies, Copy
 from cubbylm.step.state import Consulted, Found
 from cubbylm.tokens.traits import CLASSES, SHAPES, Traits
 
 WEIGHT_BITS = 15
+_AT_ONCE = 8  # products to a register; `score` has no more kinds
 _LARGEST_PRODUCT = 1 << 46  # so that one more factor fits 63 bits
 
 
@@ -81,23 +82,24 @@ def add_match_cues(traits: Traits, last: int, copies: Copies, found: Found) -> N
 
 
 @inlined
-def weigh(tables: Weights, width: int, found: Found | Consulted) -> None:
-    """Write each kind's weight, scaled so that their sum has WEIGHT_BITS."""
+def weigh(tables: Weights, width: int, used: int, found: Found | Consulted) -> None:
+    """Write the weights of the first `used` kinds, scaled so that their sum has WEIGHT_BITS."""
     whole = 0
-    for first in range(0, width, BANK):
-        entries = load(found.buckets, first, BANK) * width + numbered(BANK) + first
+    for first in range(0, used, _AT_ONCE):
+        entries = load(found.buckets, first, _AT_ONCE) * width + numbered(_AT_ONCE) + first
         products = wide(gather(tables.buckets, entries)) << 8
         for cue in found.cues:
-            products = products * load(tables.factors, cue * width + first, BANK) >> FACTOR_BITS
+            products = products * load(tables.factors, cue * width + first, _AT_ONCE) >> FACTOR_BITS
             products = where(products < _LARGEST_PRODUCT, products, _LARGEST_PRODUCT)
         store(found.products, first, products)
         whole += total(products)
     excess = bit_length(whole) - WEIGHT_BITS
-    for first in range(0, width, BANK):
-        products = load(found.products, first, BANK)
+    for first in range(0, used, _AT_ONCE):
+        products = load(found.products, first, _AT_ONCE)
         store(found.weights, first, products << max(-excess, 0) >> max(excess, 0))
 
 
 @inlined
 def weigh_rows(mixture: Mixture, found: Found) -> None:
-    weigh(mixture.weights, kinds.padded_kinds(mixture.contexts, mixture.routes), found)
+    used = kinds.first_kind(mixture.contexts, mixture.routes, kinds.IDENTITY)
+    weigh(mixture.weights, kinds.padded_kinds(mixture.contexts, mixture.routes), used, found)

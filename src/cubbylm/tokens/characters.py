@@ -128,6 +128,11 @@ def cases_of(characters: Characters, code: int) -> tuple[int, int]:
     return code, code
 
 
+@inlined
+def may_be_apostrophe(first_byte: int) -> bool:
+    return (first_byte == STRAIGHT) | (first_byte == 0xE2)
+
+
 @called
 def copy_with_apostrophe(
     characters: Characters, text: Bytes, start: int, apostrophe: int, copy: U8
@@ -139,7 +144,7 @@ def copy_with_apostrophe(
     """
     at, size = start, 0
     while at < len(text):
-        if apostrophe and (text[at] == STRAIGHT or text[at] == 0xE2):
+        if apostrophe and may_be_apostrophe(text[at]):
             code, end = character_at(text, at)
             before = classes_of(characters, character_before(text, at)[0])
             if code in (STRAIGHT, CURLY) and before & (LETTER | NUMBER):

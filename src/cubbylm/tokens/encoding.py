@@ -3,8 +3,7 @@
 from typing import Annotated
 
 from cubbylm.compiled.arrays import I32, U8, Bytes
-from cubbylm.compiled.kernels import kernel
-from cubbylm.compiled.lanes import least, load, repeated, store
+from cubbylm.compiled.lanes import bits, least, load, lowest_bit, repeated, store
 from cubbylm.compiled.parts import called, inlined
 from cubbylm.compiled.structs import Struct
 from cubbylm.tokens.characters import (
@@ -33,6 +32,8 @@ FIRST_MARK = 0xF8
 """In a text of several messages, this byte plus a mark's id stands for it. UTF-8 has none such."""
 SPACE_BYTE, LINE_BREAK = b" \n"
 
+_A, _Z = b"az"
+_RUN = 16
 _PLACE_BITS = 10
 _NO_PAIR = 1 << 30
 _SORTS = LETTER | NUMBER | BLANK | BROKEN
@@ -45,9 +46,7 @@ class Encoder(Struct):
     ids: Annotated[I32, MOST_PIECE_IDS]
     ends: Annotated[I32, MOST_PIECE_IDS]
     befores: Annotated[I32, MOST_PIECE_IDS]  # where the token before starts
-    pairs: Annotated[
-        I32, MOST_PIECE_IDS
-    ]  # what it makes with the next token << _PLACE_BITS | the byte
+    pairs: Annotated[I32, MOST_PIECE_IDS]  # its merge with the next << _PLACE_BITS | the byte
 
 
 @called
@@ -63,6 +62,9 @@ def piece_end(characters: Characters, text: Bytes, start: int) -> int:
             return end
         code, end = following, its_end
     sort = classes_of(characters, code) & _SORTS
+    if sort == LETTER and end + _RUN <= limit:  # most words then end with no loop to mispredict
+        lowered = load(text, end, _RUN) | 0x20
+        end += lowest_bit(~bits((lowered >= _A) & (lowered <= _Z)))
     if sort & (NUMBER | BROKEN) or code == LINE_BREAK:
         return end
     while end < limit:
@@ -121,35 +123,41 @@ def encode_piece(
 
 
 @inlined
-def next_ids(
-    spelling: Spelling, encoder: Encoder, text: Bytes, start: int, apostrophe: int
-) -> tuple[I32, int]:
-    """The ids of the piece or the mark at `start`, and where it ends."""
-    if FIRST_MARK <= text[start] < FIRST_MARK + MARKS:
-        encoder.ids[0] = text[start] - FIRST_MARK
-        return encoder.ids[:1], start + 1
-    end = piece_end(spelling.characters, text, start)
-    return encode_piece(spelling, encoder, text[:end], start, apostrophe), end
+def _is_mark(byte: int) -> bool:
+    return FIRST_MARK <= byte < FIRST_MARK + MARKS
 
 
 @inlined
-def _encode(spelling: Spelling, encoder: Encoder, text: Bytes, apostrophe: int, ids: I32) -> int:
-    at = count = 0
-    while at < len(text):
-        found, at = next_ids(spelling, encoder, text, at, apostrophe)
-        for token in found:
-            ids[count] = token
-            count += 1
-    return count
+def span_end(characters: Characters, text: Bytes, start: int) -> int:
+    """A span is a piece or a mark."""
+    return start + 1 if _is_mark(text[start]) else piece_end(characters, text, start)
+
+
+@inlined
+def encode_span(
+    spelling: Spelling, encoder: Encoder, text: Bytes, start: int, apostrophe: int
+) -> I32:
+    if _is_mark(text[start]):
+        encoder.ids[0] = text[start] - FIRST_MARK
+        return encoder.ids[:1]
+    return encode_piece(spelling, encoder, text, start, apostrophe)
+
+
+@inlined
+def next_ids(
+    spelling: Spelling, encoder: Encoder, text: Bytes, start: int, apostrophe: int
+) -> tuple[I32, int]:
+    """The ids of the span at `start`, and where it ends."""
+    end = span_end(spelling.characters, text, start)
+    return encode_span(spelling, encoder, text[:end], start, apostrophe), end
 
 
 @called
 def encode_text(spelling: Spelling, encoder: Encoder, text: Bytes, room: I32) -> I32:
     """With the model's apostrophe."""
-    return room[: _encode(spelling, encoder, text, spelling.apostrophe, room)]
-
-
-@kernel
-def encode(spelling: Spelling, encoder: Encoder, text: Bytes, apostrophe: int, ids: I32) -> int:
-    """Write the ids and return how many. They are at most the bytes, or twice with `apostrophe`."""
-    return _encode(spelling, encoder, text, apostrophe, ids)
+    at = count = 0
+    while at < len(text):
+        ids, at = next_ids(spelling, encoder, text, at, spelling.apostrophe)
+        for token in ids:
+            room[count], count = token, count + 1
+    return room[:count]

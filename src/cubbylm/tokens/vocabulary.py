@@ -9,7 +9,8 @@ import numpy as np
 
 from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import ROLES, Parsed
-from cubbylm.tokens.encoding import FIRST_MARK, Encoder, encode
+from cubbylm.tokens.bulk import encode, piece_cache
+from cubbylm.tokens.encoding import FIRST_MARK, Encoder
 from cubbylm.tokens.spelling import BOUNDARY, MARKS, Spelling, spelling_of, tokens_of
 
 SPEAKER_MARKS = {role: 1 + number for number, role in enumerate(ROLES)}
@@ -55,7 +56,8 @@ class Vocabulary:
 
     def encode_marked(self, text: bytes, apostrophe: int = 0) -> Array:
         ids = np.empty(2 * len(text) if apostrophe else len(text), np.int32)
-        return ids[: encode(self.spelling, per_thread.encoder, text, apostrophe, ids)].copy()
+        cache = piece_cache(len(text))
+        return ids[: encode(self.spelling, per_thread.encoder, cache, text, apostrophe, ids)].copy()
 
     def encode_text(self, text: str) -> list[int]:
         return self.encode_marked(text.encode()).tolist()
