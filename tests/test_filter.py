@@ -217,6 +217,13 @@ def test_bad_records_are_named_and_passed(filtered, monkeypatch):
     assert "a.parquet, row 2: its text is not UTF-8" in filtered.outcome.err
 
 
+@pytest.mark.parametrize("name", ["in.txt", "in.csv"])
+def test_a_stray_nul_ends_nothing(filtered, name):
+    lines = ["text", *(f"café number {number}" for number in range(20)), "padded\0"]
+    whole = "".join(line + "\n" for line in lines).encode()
+    assert filtered(whole, "--keep", "100%", name=name) == whole
+
+
 def test_the_summary_shows_each_side_as_text(filtered):
     filtered(f"{GOOD}\n\x1b]0;title\x07 [red]{ODD}\n", "--keep", "50%", name="a.txt")
     head, bins, kept, dropped = filtered.outcome.out.split("\n\n")

@@ -57,7 +57,7 @@ class TextFile:
         text = head.decode(self.encoding or "ascii", "replace")
         opening = text.removeprefix("\ufeff").lstrip()[:_OPENING]
         self.opening = opening.replace("\r\n", "\n").replace("\r", "\n")
-        if not self.encoding or encoding and "\0" in self.opening:
+        if not self.encoding or "\0" in self.opening and encoding_of(head) != self.encoding:
             raise NotTextError(f"{name} is not text{f' in {encoding}' if encoding else ''}")
         if not self.opening and len(head) < _HEAD:
             raise NotTextError(f"{name} holds no text")
@@ -102,13 +102,15 @@ def encoding_of(data: bytes) -> str | None:
     if _is_mostly_utf8(data):  # for one stray byte, chardet would turn the rest into mojibake
         return "utf-8"
     era = chardet.EncodingEra.MODERN_WEB  # short Windows text is taken for rarer code pages
-    return chardet.detect(data, encoding_era=era, max_bytes=_HEAD, compat_names=False)["encoding"]
+    name = chardet.detect(data, encoding_era=era, max_bytes=_HEAD, compat_names=False)["encoding"]
+    return name and _known(name)
 
 
 def _is_mostly_utf8(data: bytes) -> bool:
     text = data.decode("utf-8", "ignore")
     stray_bytes = len(data) - len(text.encode())
-    return b"\0" not in data and stray_bytes <= len(text) - len(text.encode("ascii", "ignore"))
+    wide_characters = len(text) - len(text.encode("ascii", "ignore"))
+    return stray_bytes <= wide_characters and 100 * data.count(0) <= len(data)  # UTF-16 has more
 
 
 def _known(encoding: str) -> str:
