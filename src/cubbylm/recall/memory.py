@@ -201,10 +201,14 @@ class Memory:
             return list(itertools.islice(found, most)) if admitted and question.words else []
 
     def _question(self, text: str, speaker: str, is_blank: bool) -> Question:
-        self._go_on_from(self._latest())
-        speaker, referent = speaker_named(speaker), self._discourse.referent
+        speaker = speaker_named(speaker)
         listener = "" if speaker in ROLES[:1] else self._store.partner_of(speaker)
-        return read_question(checked_text(text), speaker, referent, is_blank, listener)
+        return read_question(checked_text(text), speaker, self._referent, is_blank, listener)
+
+    def _referent(self, pronoun: str) -> tuple[str, ...]:
+        """Only a question with a pronoun needs the last messages to be read."""
+        self._go_on_from(self._latest())
+        return self._discourse.referent(pronoun)
 
     def _keep(self, said: Said, previous: Message | None, is_echo: bool = False) -> Heard:
         self._go_on_from(previous)

@@ -9,7 +9,7 @@ from cubbylm.recall import english
 from cubbylm.recall.english.clauses import Clause, clauses, is_existential, sentences
 from cubbylm.recall.english.people import introduced_name, is_detail, person_in, thing_in
 from cubbylm.recall.english.readings import KEPT, MEANT, Reading, atoms_of
-from cubbylm.recall.english.values import Span, family_of, kind_of, spans_in, value_features
+from cubbylm.recall.english.values import Candidates, Span, family_of, kind_of, spans_in
 from cubbylm.recall.english.words import Word, core_of, is_owner, party, read_words
 
 SOMEONE = "@someone"  # the atom of a "his" or "her" that stands for no one known
@@ -125,12 +125,7 @@ class Discourse:
         spans = spans_in(words, *bounds)
         if is_existential(own) and (count := len(atoms_of(own))) > 1:  # leave the slot a name
             spans = (span for span in spans if len(atoms_of(words[slice(*span)])) < count)
-        weight = self._weights.get
-        return max(
-            spans,
-            key=lambda span: sum(filter(None, map(weight, value_features(words, span, bounds)))),
-            default=None,
-        )
+        return Candidates(words, bounds).best(spans, self._weights)
 
 
 def _slot(atoms: list[str]) -> tuple[str, ...]:

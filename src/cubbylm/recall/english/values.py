@@ -1,8 +1,9 @@
 """The spans of a clause that could be a value, and what each looks like with no question asked."""
 
 import functools
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cubbylm.recall import english
 from cubbylm.recall.english.words import CONTENT, Word, governor
@@ -93,15 +94,16 @@ def family_of(kind: str) -> str:
 def spans_in(words: list[Word], first: int, end: int) -> Iterator[Span]:
     """A value starts and ends on content, and never parts words that belong together."""
     spans: dict[Span, None] = {}
+    glued = functools.cache(functools.partial(is_glued, words))
     for start in range(first, end):
-        if words[start].tag in CONTENT and not is_glued(words, start):
+        if words[start].tag in CONTENT and not glued(start):
             for last in range(
                 start, min(start + LONGEST_VALUE * (1 + words[start].is_quoted), end)
             ):
                 word = words[last]
                 if word.tag in ("be", "aux", "wh") or (word.text in ";=" and not word.is_quoted):
                     break
-                if word.tag in _ENDINGS and not is_glued(words, last + 1):
+                if word.tag in _ENDINGS and not glued(last + 1):
                     spans[_completed(words, start, last + 1)] = None
     yield from spans
 
@@ -145,46 +147,74 @@ def around(words: list[Word], at: int) -> Word | None:
     return words[at] if 0 <= at < len(words) and words[at].tag != "stop" else None
 
 
-def edge_features(words: list[Word], span: Span, kind: str) -> list[str]:
-    """Whether a span's edges look like a value's."""
-    start, end = span
-    before, after = around(words, start - 1), around(words, end)
-    left, right = label(before), label(after)
-    first, last = label(words[start]), label(words[end - 1])
-    inside = words[start:end]
-    tags = " ".join(word.tag for word in inside) if len(inside) < 5 else "long"
-    features = [
-        f"length {min(len(inside), 8)} {kind}",
-        f"tags {tags}",
-        f"quoted {inside[0].is_quoted} {inside[-1].is_quoted}",
-        f"capitals {inside[0].is_capital} {inside[-1].is_capital} {min(len(inside), 4)}",
-        f"left {left}",
-        f"right {right}",
-        f"cut {left}|{first}",
-        f"cut {last}|{right}",
-        f"cut {label(around(words, start - 2))} {left}|",
-        f"cut {last}|{right} {label(around(words, end + 1))}",
-        f"between {before.tag if before else ''} {after.tag if after else ''}",
-        f"under {governor(words, start)} {kind}",
-        f"first {words[start].atom}",
-        f"last {words[end - 1].atom}",
-    ]
-    if before and before.tag in CONTENT:
-        features.append(f"after {before.atom}")
-    if after and after.tag in CONTENT:
-        features.append(f"before {after.atom}")
-    for at in range(start + 1, end):
-        features.append(f"joint {label(words[at - 1])} {label(words[at])}")
-    return features
+class Candidates:
+    """Features that tell whether a span is what its clause is there to say.
 
+    Most belong to one edge, which many spans share, so each edge is weighed only once.
+    """
 
-def value_features(words: list[Word], span: Span, clause: Span) -> list[str]:
-    """Whether a span is what its clause is there to say."""
-    kind = kind_of(words[span[0] : span[1]])
-    before, after = words[clause[0] : span[0]], words[span[1] : clause[1]]
-    said = [sum(bool(word.atom) for word in part) for part in (before, after)]
-    features = edge_features(words, span, kind)
-    features.append(f"content {min(said[0], 3)} {min(said[1], 3)}")
-    for side, part in (("earlier", before), ("later", after)):
-        features += {f"{side} {word.tag} {family_of(kind)}" for word in part}
-    return features
+    def __init__(self, words: list[Word], clause: Span) -> None:
+        self._words, self._clause = words, clause
+        self._near = {at: around(words, at) for at in range(clause[0] - 4, clause[1] + 3)}
+        self._labels = {at: label(word) for at, word in self._near.items()}
+        have_atoms = (bool(word.atom) for word in words[slice(*clause)])
+        self._atoms = list(itertools.accumulate(have_atoms, initial=0))
+
+    def features(self, span: Span) -> list[str]:
+        start, end = span
+        kind = kind_of(self._words[start:end])
+        return self._opening(start, kind) + self._closing(end, kind) + self._inner(start, end, kind)
+
+    def best(self, spans: Iterable[Span], weights: dict[str, int]) -> Span | None:
+        def weight(features: list[str]) -> int:
+            return sum(filter(None, map(weights.get, features)))
+
+        opening = functools.cache(lambda start, kind: weight(self._opening(start, kind)))
+        closing = functools.cache(lambda end, kind: weight(self._closing(end, kind)))
+
+        def score(span: Span) -> int:
+            start, end = span
+            kind = kind_of(self._words[start:end])
+            return opening(start, kind) + closing(end, kind) + weight(self._inner(start, end, kind))
+
+        return max(spans, key=score, default=None)
+
+    def _opening(self, start: int, kind: str) -> list[str]:
+        words, labels, before = self._words, self._labels, self._near[start - 1]
+        left, family = labels[start - 1], family_of(kind)
+        return [
+            f"left {left}",
+            f"cut {left}|{labels[start]}",
+            f"cut {labels[start - 2]} {left}|",
+            f"under {governor(words, start)} {kind}",
+            f"first {words[start].atom}",
+            *([f"after {before.atom}"] if before and before.tag in CONTENT else ()),
+            *{f"earlier {word.tag} {family}" for word in words[self._clause[0] : start]},
+        ]
+
+    def _closing(self, end: int, kind: str) -> list[str]:
+        words, labels, after = self._words, self._labels, self._near[end]
+        last, right, family = labels[end - 1], labels[end], family_of(kind)
+        return [
+            f"right {right}",
+            f"cut {last}|{right}",
+            f"cut {last}|{right} {labels[end + 1]}",
+            f"last {words[end - 1].atom}",
+            *([f"before {after.atom}"] if after and after.tag in CONTENT else ()),
+            *{f"later {word.tag} {family}" for word in words[end : self._clause[1]]},
+        ]
+
+    def _inner(self, start: int, end: int, kind: str) -> list[str]:
+        inside, labels, first = self._words[start:end], self._labels, self._clause[0]
+        before, after, length = self._near[start - 1], self._near[end], end - start
+        earlier = self._atoms[max(start - first, 0)]
+        later = self._atoms[-1] - self._atoms[min(end, self._clause[1]) - first]
+        return [
+            f"length {min(length, 8)} {kind}",
+            f"tags {' '.join([word.tag for word in inside]) if length < 5 else 'long'}",
+            f"quoted {inside[0].is_quoted} {inside[-1].is_quoted}",
+            f"capitals {inside[0].is_capital} {inside[-1].is_capital} {min(length, 4)}",
+            f"between {before.tag if before else ''} {after.tag if after else ''}",
+            f"content {min(earlier, 3)} {min(later, 3)}",
+            *[f"joint {labels[at - 1]} {labels[at]}" for at in range(start + 1, end)],
+        ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from cubbylm.recall.english.clauses import clauses, sentences
-from cubbylm.recall.english.values import spans_in, value_features
+from cubbylm.recall.english.values import Candidates, spans_in
 from cubbylm.recall.english.words import read_words
 from cubbylm.recall.rows import Row
 
@@ -44,11 +44,14 @@ def _groups(row: Row) -> Iterator[Group]:
     for role, content in row.messages[:-1]:
         for words in sentences(read_words(content, role)):
             for first, end, _ in clauses(words):
-                spans = list(spans_in(words, first, end))
+                spans, candidates = (
+                    list(spans_in(words, first, end)),
+                    Candidates(words, (first, end)),
+                )
                 texts = [content[words[a].start : words[b - 1].end] for a, b in spans]
                 labelled = [each for each in (row.answer, *row.distractors) if each in texts]
                 if (labelled[:1] == [row.answer] or len(labelled) == 1) and len(set(texts)) > 1:
                     yield [
-                        (value_features(words, span, (first, end)), text == labelled[0])
+                        (candidates.features(span), text == labelled[0])
                         for span, text in zip(spans, texts, strict=True)
                     ]
