@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import math
+import sys
 import threading
 
 import pytest
@@ -23,7 +25,8 @@ USER = {"role": "user", "content": LONG}
 
 @pytest.fixture(autouse=True)
 def shortest_turns(monkeypatch):
-    """Every call ends a turn, so that nothing here depends on the clock."""
+    """Every call ends a turn, as on a busy server, so that nothing here depends on the clock."""
+    monkeypatch.setattr(turns, "_QUIET", math.inf)
     monkeypatch.setattr(turns, "TURN", 0)
     monkeypatch.setattr(turns, "_SHARE", 0)
 
@@ -195,3 +198,27 @@ def test_a_typist_who_leaves_does_not_have_the_profile_read_twice(model, monkeyp
         return json.loads(await Caller("POST", "/v1/suggest", asked).call(app))
 
     assert "Zorblax" not in [each["text"] for each in asyncio.run(scene())["suggestions"]]
+
+
+def test_a_request_that_is_alone_takes_turns_only_if_it_is_large(model, monkeypatch):
+    monkeypatch.setattr(turns, "_QUIET", 0)
+    monkeypatch.setattr(turns, "TURN", 1e-5)
+    app, real, is_traced, told = create_app(Served(model, "desk")), Memory.tell_all, [], []
+
+    async def scene(text, leaves):
+        caller = Caller("POST", "/v1/sessions", {"messages": [{"role": "user", "content": text}]})
+
+        def telling(*given):
+            is_traced.append(sys.gettrace() is not None)
+            if leaves:
+                caller.leave()
+            heard = real(*given)
+            told.append(text)
+            return heard
+
+        monkeypatch.setattr(Memory, "tell_all", telling)
+        await caller.call(app)
+
+    asyncio.run(scene("My seat is 9C.", leaves=False))
+    asyncio.run(scene(2 * LONG, leaves=True))
+    assert (is_traced, told) == ([False, True], ["My seat is 9C."])

@@ -13,11 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect
 
 from cubbylm.serve.refusals import Refused
-from cubbylm.serve.turns import TURN, in_turns
+from cubbylm.serve.turns import SMALL_BODY, TURN, in_turns
 
 Json = dict[str, Any]
 
-_SMALL = 8_192  # bytes of a request that the event loop parses itself
 _BATCH = 65_536  # characters of an answer that are sent together
 _ITEMS = 16  # of a list, encoded together
 _dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -37,7 +36,7 @@ class _Request(Request):
     async def json(self) -> Any:
         """A large body comes back validated, and FastAPI takes it as it is."""
         body = await self.body()
-        if len(body) <= _SMALL:
+        if len(body) <= SMALL_BODY:
             return json.loads(body)
         try:
             return await in_turns(

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from cubbylm.errors import CubbyError
 from cubbylm.serve import limits
 from cubbylm.serve.refusals import refusal
+from cubbylm.serve.turns import traffic
 
 _LOCAL = ("localhost", "127.0.0.1", "[::1]")
 _ORIGIN = re.compile(r"(([a-z][\w+.-]*)://(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?)/?", re.ASCII)
@@ -73,7 +74,8 @@ class Gate:
             await send(message)
 
         answer = self._refused(Headers(scope=scope), scope["path"]) or self.app
-        return await answer(scope, counted, with_headers)
+        with traffic.request():
+            return await answer(scope, counted, with_headers)
 
     def _refused(self, headers: Headers, path: str) -> JSONResponse | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")

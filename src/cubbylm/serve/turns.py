@@ -3,6 +3,7 @@
 A plain thread would not do: it keeps the interpreter's lock for 5 ms at a time, and one keystroke
 needs that lock a dozen times. So the thread checks the clock on each call of a Python function,
 and once its turn is over it waits for the loop to go round. The work itself need not know.
+That makes it several times slower, so a request that has the server to itself is spared.
 """
 
 import asyncio
@@ -23,6 +24,9 @@ from starlette.requests import ClientDisconnect
 Result = TypeVar("Result")
 
 TURN = 0.0003  # seconds
+SMALL_BODY = 8_192  # bytes
+_QUIET = 1.0  # seconds since two requests last overlapped
+_QUIET_TURNS = 16  # are then taken together
 _SHARE = 0.25  # of the time that it waited, added to the next turn: a busy loop starves no work
 # One long call into C overruns a turn. The requests that it delayed then finish before the next.
 _OVERRUN, _ROUNDS_OWED = 0.003, 5
@@ -31,9 +35,31 @@ _queue = threading.Lock()  # one thread is woken each time round, however many t
 _is_committed: ContextVar[Callable[[], bool]] = ContextVar("is_committed", default=lambda: False)
 
 
+class _Traffic:
+    """Only the event loop changes it."""
+
+    requests, overlapped = 0, float("-inf")
+
+    @contextlib.contextmanager
+    def request(self) -> Iterator[None]:
+        self.requests += 1
+        try:
+            yield
+        finally:
+            self.requests -= 1
+            self.overlapped = perf_counter() if self.requests else self.overlapped
+
+    def is_quiet(self) -> bool:
+        return self.requests == 1 and perf_counter() - self.overlapped > _QUIET
+
+
+traffic = _Traffic()
+
+
 async def in_turns(request: Request, work: Callable[[], Result]) -> Result:
     """What `work` returns. If the client leaves, `ClientDisconnect` is raised inside it."""
-    await request.body()
+    if len(await request.body()) <= SMALL_BODY and traffic.is_quiet():
+        return await run_in_threadpool(work)  # it is soon over, so it need not be stopped
     departure = asyncio.create_task(_departure(request))
     try:
         return await run_in_threadpool(_traced, work, asyncio.get_running_loop(), departure.done)
@@ -59,11 +85,15 @@ async def _departure(request: Request) -> None:
 def _traced(
     work: Callable[[], Result], loop: asyncio.AbstractEventLoop, has_left: Callable[[], bool]
 ) -> Result:
-    deadline = perf_counter() + TURN
+    deadline, turns_taken = perf_counter() + TURN, 0
 
     def on_call(frame: FrameType, _event: str, _argument: object) -> None:
-        nonlocal deadline
+        nonlocal deadline, turns_taken
         if (now := perf_counter()) < deadline:
+            return
+        turns_taken += 1
+        if turns_taken % _QUIET_TURNS and traffic.is_quiet() and not has_left():
+            deadline = now + TURN
             return
         if has_left() and not _is_committed.get()():
             if _can_stop_in(frame):
