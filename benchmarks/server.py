@@ -130,9 +130,9 @@ def heavy_client(port: int, requests: Requests) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def serving(model: str | Path) -> Iterator[tuple[int, int]]:
+def serving(*words: object) -> Iterator[tuple[int, int]]:
     """A fresh server's port and process id."""
-    line = [sys.executable, "-m", "cubbylm", "serve", model, "--port", "0"]
+    line = [sys.executable, "-m", "cubbylm", "serve", *map(str, words), "--port", "0"]
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as server:
         try:
             ready = next(each for each in server.stderr or () if "serving on" in each)
