@@ -7,7 +7,7 @@ checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-export PIP_DISABLE_PIP_VERSION_CHECK=1 NUMBA_CACHE_DIR=$scratch/kernels
+export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_CACHE_DIR=$scratch/pip
 
 git clone --quiet "$checkout" clone
 desk=clone/examples/desk.jsonl
@@ -16,7 +16,7 @@ newest/bin/pip wheel --quiet --no-deps ./clone
 grep -oE '"[][a-z.-]+>=[0-9.]+' clone/pyproject.toml | grep -v hatchling |
     sed -E 's/"|\[.*\]//g; s/>=/==/' >lowest.txt
 : >newest.txt
-declare -A source=([lowest]="file://$(ls "$scratch"/cubbylm-*.whl)" [newest]="git+file://$checkout")
+declare -A source=([lowest]="file://$(ls "$scratch"/cubbylm-*.whl)" [newest]="git+file://localhost$checkout")
 
 use_nothing() {
     cubbylm train $desk -o desk.cubby
@@ -82,6 +82,7 @@ use_web() { PATH=$bin cubbylm export desk.cubby -o "$name-site" && ls "$name-sit
 
 for name in lowest newest; do (
     bin=$scratch/$name/bin PATH=$scratch/$name/bin:$PATH
+    export XDG_CACHE_HOME=$scratch/$name-cache
     pip install --quiet --constraint "$name.txt" "cubbylm @ ${source[$name]}"
     use_nothing
     pip list --format freeze >before.txt

@@ -1,6 +1,7 @@
 """`cubbylm filter`."""
 
 import csv
+import datetime
 import io
 import json
 import os
@@ -22,7 +23,7 @@ from cubbylm.corpus.decoding import open_text
 from cubbylm.filtering import lines, pipeline
 from cubbylm.filtering.cut import cut_for_share, state_counts
 from cubbylm.filtering.judging import FIGURES, State
-from cubbylm.filtering.repetition import SHORTEST_COPY, repeated_shares
+from cubbylm.filtering.repetition import LONGEST_RUN, SHORTEST_COPY, repeated_shares
 from cubbylm.tokens.spelling import MARKS
 
 GOOD, ODD = "I would like a refund, café", "Zq xjv “wkp” gfh"
@@ -84,6 +85,15 @@ def test_against_ranks_by_the_difference(filtered, model, texts, records):
     assert kept == b"".join(records[at] for at in expected)
 
 
+def test_of_two_samples_the_one_that_lacks_a_record_judges_it(filtered, model, texts, records):
+    halves = [cubbylm.train(texts[at::2]) for at in range(2)]
+    for at, half in enumerate(halves):
+        half.save(f"{at}.cubby")
+    expected = best(bits(model, texts) - np.maximum(*(bits(half, texts) for half in halves)), 100)
+    words = "--keep", "50%", "--against", "0.cubby", "--against", "1.cubby"
+    assert filtered(b"".join(records), *words) == b"".join(records[at] for at in expected)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_share_is_exact_whatever_the_ties(seed):
     dice = np.random.default_rng(seed)
@@ -98,7 +108,7 @@ def test_a_share_is_exact_whatever_the_ties(seed):
     assert kept.tolist() == scored[best(figures["score"][scored], count)].tolist()
 
 
-@pytest.mark.parametrize("suffix", [".gz", ".zst"])
+@pytest.mark.parametrize("suffix", [".gz", ".zst", ".xz", ".bz2"])
 def test_compression_follows_the_name(filtered, records, tmp_path, suffix):
     whole, output = b"".join(records), tmp_path / f"out.jsonl{suffix}"
     assert len(filtered(compressor(output)(whole), "--keep", "100%", output=output)) < len(whole)
@@ -163,28 +173,86 @@ def test_parquet_keeps_its_schema(cli, model, model_path, texts, kind):
     assert scores == pytest.approx(bits(model, texts)[expected], abs=1e-6)
 
 
-def plain_share(atoms):
-    """The tokens in any match that is long, or that follows its source at once."""
+def plain_share(atoms, tokens):
+    """The bytes in any match that is long, or that follows its source at once."""
     copied = set()
     for distance in range(1, len(atoms)):
         run = 0
         for at in range(distance, len(atoms)):
             run = run + 1 if atoms[at] == atoms[at - distance] else 0
-            if run >= min(SHORTEST_COPY, max(distance, 4)):
+            size = sum(map(len, tokens[at + 1 - run : at + 1]))
+            if run >= 4 and (size >= SHORTEST_COPY or run >= distance):
                 copied.update(range(at + 1 - run, at + 1))
-    return len(copied) / max(len(atoms), 1)
+    return sum(len(tokens[at]) for at in copied) / max(sum(map(len, tokens)), 1)
 
 
 def test_repetition_is_measured_within_each_record(model, texts):
     dice = random.Random(0)
     pasted = [" ".join([text] * dice.choice([1, 2, 3, 9])) for text in texts[:60] for _ in "ab"]
     scores = model.score_batch(pasted * 30)  # enough for the window to slide
-    shares = repeated_shares(model.engine, scores.ids, scores.tokens, scores.tokens > 0)
-    ids = np.split(scores.ids, scores.tokens.cumsum())[: len(pasted)]
+    shares = repeated_shares(model.engine, scores.ids, scores.tokens)
+    ids = [each[each >= MARKS] for each in np.split(scores.ids, scores.tokens.cumsum())]
     expected = [
-        plain_share(model.engine.registry.atoms[each[each >= MARKS]].tolist()) for each in ids
+        plain_share(model.engine.registry.atoms[each], [model.vocabulary.tokens[t] for t in each])
+        for each in ids[: len(pasted)]
     ]
     assert shares.tolist() == expected * 30
+
+
+def test_padding_is_repetition_even_in_long_tokens():
+    model = cubbylm.train([f"Title\n{'-' * 64}\nSome words"] * 9)
+    scores = model.score_batch(["Buy now\n" + "-" * 128, "Title\n" + "-" * LONGEST_RUN])
+    assert scores.tokens[0] < 16
+    shares = repeated_shares(model.engine, scores.ids, scores.tokens)
+    assert shares[0] == (128 - LONGEST_RUN) / 137 and shares[1] == 0
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_white_space_is_no_text(filtered, name):
+    rows, file = [{"text": text} for text in ("\u00a0", " \n", GOOD)], io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(rows), file)
+    content = file.getvalue() if name == "a.parquet" else "\n".join(map(json.dumps, rows))
+    filtered(content, "--keep", "100%", "--json", name=name)
+    assert [filtered.outcome.json()[key] for key in ("kept", "empty")] == [1, 2]
+
+
+def test_a_dataset_is_one_table(cli, model_path, tmp_path):
+    last = datetime.datetime(9999, 12, 31)
+    shards = {
+        "lang=en": pa.table({"text": [GOOD], "url": pa.nulls(1), "until": [last]}),
+        "lang=d%2Fe": pa.table(
+            {"until": [last], "url": ["u"], "text": pa.array([ODD], "large_string"), "id": [7]}
+        ),
+    }
+    for folder, rows in shards.items():
+        (tmp_path / "crawl" / folder).mkdir(parents=True)
+        pq.write_table(
+            rows,
+            f"crawl/{folder}/0.parquet",
+            use_deprecated_int96_timestamps=True,
+            store_schema=False,
+        )
+    pq.write_metadata(rows.schema, "crawl/_common_metadata")
+    (tmp_path / "crawl/README.md").write_text("# A crawl")
+    summary = cli("filter", model_path, "crawl", "-o", "out", "--keep", "100%", "--json").json()
+    assert len(summary["skipped"]) == 2
+    kept = pq.ParquetFile("out", coerce_int96_timestamp_unit="us")
+    assert kept.schema.column(0).physical_type == "INT96"
+    assert kept.read().to_pylist() == [
+        {"until": last, "url": "u", "text": ODD, "id": 7, "lang": "d/e"},
+        {"until": last, "url": None, "text": GOOD, "id": None, "lang": "en"},
+    ]
+
+
+def test_ascii_joins_any_encoding_and_others_name_their_difference(cli, model_path, tmp_path):
+    line = "It’s “fine” – 5 €, café\n"
+    files = {"a": b"plain\n", "b": line.encode("cp1252"), "c": line.encode()}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    assert cli("filter", model_path, "a", "b", "-o", "ab", "--keep", "100%").status == 0
+    assert (tmp_path / "ab").read_bytes() == files["a"] + files["b"]
+    refusal = cli("filter", model_path, *files, "-o", "abc", "--keep", "100%").refusal()
+    assert "encoding, cp1252 and utf-8" in refusal
 
 
 def test_a_record_that_repeats_itself_gives_way(filtered, texts):

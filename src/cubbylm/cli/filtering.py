@@ -29,7 +29,8 @@ def filter_records(
     model: options.ModelPath,
     paths: Annotated[list[Path], Argument(metavar="FILE...", help="Files or folders.")],
     output: Annotated[
-        Path, Option("--output", "-o", help="In the input's format; .gz or .zst compresses it.")
+        Path,
+        Option("--output", "-o", help="In the input's format; .gz, .zst, .xz or .bz2 packs it."),
     ],
     keep: Annotated[
         str | None, Option(metavar="SHARE", help="Keep the best of the records, such as 30%.")
@@ -41,8 +42,11 @@ def filter_records(
         bool, Option("--scores", help="Add the scores as fields. Alone, it cuts nothing.")
     ] = False,
     against: Annotated[
-        Path | None,
-        Option(metavar="MODEL", help="Subtract the bits of this model, of general text."),
+        list[Path] | None,
+        Option(
+            metavar="MODEL",
+            help="Subtract the bits of this model, of general text. Of several, the most count.",
+        ),
     ] = None,
     max_repeated: Annotated[
         str | None,
@@ -80,7 +84,7 @@ def filter_records(
         Shape(column, encoding, lines),
         None if keep is None else _share("--keep", keep),
         below,
-        against,
+        tuple(against or ()),
         float(_share("--max-repeated", max_repeated or (_MOST_REPEATED if cuts else "100%"))),
         scores,
     )
@@ -109,6 +113,8 @@ def _show(summary: "Summary", output: Path) -> None:
     reasons = {"repeating": summary.repeating, "without text": summary.empty, "bad": summary.bad}
     if left_out := [f"{count:,} {reason}" for reason, count in reasons.items() if count]:
         terminal.say(f"Left out whatever their score: {', '.join(left_out)}")
+    if summary.skipped:
+        terminal.say(f"Not read: {terminal.counted(len(summary.skipped), 'file')}, named above")
     if bins := summary.distribution:
         scale = _BAR / max(each.kept + each.dropped for each in bins)
         rows = [

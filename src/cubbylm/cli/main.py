@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -71,6 +72,7 @@ def main() -> None:
     # Loading the compiler makes many objects and no garbage. Collecting would slow start and exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")  # its failures get one line
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Meant as a file even if there is none, so that a mistyped name is not taken for text.
 _FILE_NAME = re.compile(
     r"(?i)-|\.{0,2}/\S+|(?:[a-z]:|\.{1,2})\\\w.*"
-    r"|[^\s:]+\.(?:txt|md|(?:nd)?jsonl?|[ct]sv|eml|mbox|parquet|gz|zst)"
+    r"|[^\s:]+\.(?:txt|md|(?:nd)?jsonl?|[ct]sv|eml|mbox|parquet|gz|zst|xz|bz2)"
 )
 
 

@@ -1,8 +1,10 @@
-"""Gzip and Zstandard. A file's first bytes say how to read it, and its name how to write it."""
+"""Compression. A file's first bytes say how to read it, and its name how to write it."""
 
+import bz2
 import functools
 import gzip
 import io
+import lzma
 import re
 import sys
 import zlib
@@ -13,9 +15,10 @@ from typing import IO, Any
 from cubbylm.errors import CubbyError
 from cubbylm.extras import imported
 
-_GZIP = b"\x1f\x8b"
+PACKED = "gz|zstd?|xz|bz2"
+_GZIP, _XZ, _BZIP2 = b"\x1f\x8b", b"\xfd7zX", re.compile(rb"BZh[1-9]")
 _ZSTANDARD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # or a skippable frame
-_SUFFIX = re.compile(r"\.(gz|zstd?)$")
+_SUFFIX = re.compile(rf"\.({PACKED})$")
 
 
 class _Checked(io.RawIOBase):
@@ -40,6 +43,11 @@ def decompressed(name: str, magic: bytes, stream: IO[bytes]) -> IO[bytes]:
     if magic.startswith(_GZIP):
         damage = EOFError, zlib.error, gzip.BadGzipFile
         checked = _Checked(gzip.GzipFile(fileobj=stream), damage, f"{damaged} gzip file")
+    elif magic == _XZ:
+        unpacked = lzma.LZMAFile(stream)  # noqa: SIM115, as the caller closes the stream
+        checked = _Checked(unpacked, (EOFError, lzma.LZMAError), f"{damaged} xz file")
+    elif _BZIP2.match(magic):
+        checked = _Checked(bz2.BZ2File(stream), (EOFError, OSError), f"{damaged} bzip2 file")
     elif _ZSTANDARD.match(magic):
         zstd = _zstd(f"reading {name}")
         window = zstd.DecompressionParameter.window_log_max  # large dumps use `zstd --long=31`
@@ -57,6 +65,8 @@ def compressor(path: Path) -> Callable[[bytes], bytes]:
         return bytes
     if suffix[1] == "gz":
         return functools.partial(gzip.compress, compresslevel=6, mtime=0)
+    if suffix[1] in ("xz", "bz2"):
+        return lzma.compress if suffix[1] == "xz" else bz2.compress
     zstd = _zstd(f"writing {path}")
     return functools.partial(zstd.compress, options={zstd.CompressionParameter.checksum_flag: 1})
 

@@ -54,6 +54,7 @@ class TextFile:
             raise NotTextError(f"{name} is Parquet, which is read only as a plain file of records")
         self.name, self.stream = name, io.BufferedReader(_Replay(head, stream))
         self.encoding = _known(encoding) if encoding else encoding_of(head) or ""
+        self.is_ascii = self.encoding == "utf-8" and len(head) < _HEAD and head.isascii()
         text = head.decode(self.encoding or "ascii", "replace")
         opening = text.removeprefix("\ufeff").lstrip()[:_OPENING]
         self.opening = opening.replace("\r\n", "\n").replace("\r", "\n")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias, cast
 
 from cubbylm.corpus import parquet
-from cubbylm.corpus.compression import format_suffix
+from cubbylm.corpus.compression import PACKED, format_suffix
 from cubbylm.corpus.decoding import TextFile, joined, open_text
 from cubbylm.corpus.documents import Document, Parsed, parse
 from cubbylm.corpus.exports import mail, whatsapp
@@ -27,7 +27,7 @@ Source: TypeAlias = str | os.PathLike[str] | Iterable[Document | Parsed | os.Pat
 LONGEST_DOCUMENT = 256_000_000  # characters of one plain file that is read whole
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 SHEET_SUFFIXES = {".csv", ".tsv"}
-_DATA_SUFFIXES = (*JSON_SUFFIXES, *SHEET_SUFFIXES, ".eml", ".mbox", ".parquet")
+_DATA_NAME = re.compile(rf"\.((nd)?jsonl?|[ct]sv|eml|mbox|parquet)(\.({PACKED}))?\Z")
 # ChatGPT's and Telegram's chats as web pages, which must not be learned as prose.
 _CHAT_PAGE = re.compile(r"(?s)<.{0,1000}<title>(?:ChatGPT Data Export|Exported Data)</title>")
 _WRAPPED_JSON = re.compile(r'(?:(?:```|//).*\n\s*+)++(?:\[\s*)*\{\s*"')
@@ -125,6 +125,8 @@ def files_under(folder: Path, skipped: list[Skipped]) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith("."):
             skipped.append(Skipped(path, f"{path} is hidden", is_hidden=True))
+        elif path.name in ("_metadata", "_common_metadata"):
+            skipped.append(Skipped(path, f"{path} is a summary of Parquet files"))
         elif path.is_file():
             yield path
         elif path.is_dir() and not path.is_symlink():
@@ -171,7 +173,7 @@ def _not_a_name(item: object) -> object:
 
 
 def _names_data(text: str) -> bool:
-    is_named = text.removesuffix(".gz").removesuffix(".zst").endswith(_DATA_SUFFIXES)
+    is_named = _DATA_NAME.search(text[-20:]) is not None
     return is_named and os.path.isfile(text)  # noqa: PTH113  (`Path` raises on a long text)
 
 

@@ -34,7 +34,8 @@ def opened(path: Path) -> Iterator[Arrow]:
 
     options = {"buffer_size": BATCH_BYTES, "pre_buffer": False, "page_checksum_verification": True}
     try:
-        with reader(path, **options) as file:
+        # In nanoseconds, Spark's dates before 1677 or after 2262 would wrap round.
+        with reader(path, coerce_int96_timestamp_unit="us", **options) as file:
             yield file
     except (pyarrow.ArrowException, OSError) as error:
         cause = str(error).strip().splitlines()[0]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, ClassVar, Protocol
+from typing import IO, Any, ClassVar, Protocol, Self
 
 from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import Parsed
@@ -26,15 +26,20 @@ class Batch:
     share_read: float  # of the file, by its end
 
 
-class Format(Protocol):
-    """Files whose formats are equal can be joined in one output."""
+class Mismatch(Exception):
+    """What keeps two files from sharing an output, to follow "they differ in"."""
 
+
+class Format(Protocol):
     suffixes: ClassVar[tuple[str, ...]]
     """The output's name may not claim to be of another format."""
 
     @property
     def is_columnar(self) -> bool:
         """Whether its text reaches the kernels with no Python run for each record."""
+
+    def joined(self, other: Any) -> Self:
+        """One that serves the files of both, which are of one class. It may raise `Mismatch`."""
 
     def batches(self, path: Path, is_whole: bool) -> Iterator[Batch]:
         """Unless `is_whole`, records may lack all but their text."""

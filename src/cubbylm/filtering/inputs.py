@@ -1,5 +1,6 @@
 """Find the files to filter, and the one format that they share with the output."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,12 +14,13 @@ from cubbylm.corpus.parquet import is_parquet
 from cubbylm.corpus.rows import Columns
 from cubbylm.corpus.sheets import has_header, is_table
 from cubbylm.errors import CubbyError, NotTextError
-from cubbylm.filtering.formats import Batch, Format
+from cubbylm.filtering.formats import Batch, Format, Mismatch
 from cubbylm.filtering.lines import JsonLines, Lines, carrier_of
 from cubbylm.filtering.sheets import Sheet, sheet_shape
 from cubbylm.filtering.tables import Table
 
 _SUFFIXES = JsonLines.suffixes + Sheet.suffixes + Table.suffixes
+_ABOUT_DATA = re.compile(r"(?i)(readme|licen[cs]e|notice|citation)(\.(md|txt|rst|cff))?")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,9 @@ def find_inputs(paths: list[Path], output: Path, shape: Shape, added: tuple[str,
             if path in formats:
                 raise CubbyError(f"{path} is named twice")
             try:
-                formats[path] = _format_of(path, output, shape, added)
+                if path != given and _ABOUT_DATA.fullmatch(path.name):
+                    raise NotTextError(f"{path} describes the data, and is not part of it")
+                formats[path] = _format_of(path, given, output, shape, added)
             except NotTextError as error:
                 if path == given:
                     raise
@@ -64,18 +68,25 @@ def find_inputs(paths: list[Path], output: Path, shape: Shape, added: tuple[str,
         raise NotTextError(
             f"{paths[0]} holds no records{''.join(f': {s.reason}' for s in skipped[:1])}"
         )
-    first, format = next(iter(formats.items()))
-    for path, other in formats.items():
-        if other != format:
-            raise CubbyError(
-                f"{first} and {path} differ in format, columns or encoding; filter them apart"
-            )
+    first, format = next(iter(formats)), _joined(formats)
     suffix = format_suffix(output)
     is_packed_table = isinstance(format, Table) and suffix != output.suffix.lower()
     if suffix in _SUFFIXES and suffix not in format.suffixes or is_packed_table:
         fitting = (*format.suffixes, ".txt")[0]
         raise CubbyError(f"records keep the format of {first}; name {output} to end in {fitting}")
     return Inputs(format, {path: path.stat().st_size for path in formats}, skipped)
+
+
+def _joined(formats: dict[Path, Format]) -> Format:
+    (first, format), *others = formats.items()
+    for path, other in others:
+        try:
+            if type(other) is not type(format):
+                raise Mismatch("format")
+            format = format.joined(other)
+        except Mismatch as what:
+            raise CubbyError(f"{first} and {path} differ in {what}; filter them apart") from None
+    return format
 
 
 def check_apart(path: Path, output: Path) -> None:
@@ -91,10 +102,12 @@ def _check_input(path: Path, output: Path) -> None:
     check_apart(path, output)
 
 
-def _format_of(path: Path, output: Path, shape: Shape, added: tuple[str, ...]) -> Format:
+def _format_of(
+    path: Path, given: Path, output: Path, shape: Shape, added: tuple[str, ...]
+) -> Format:
     columns, suffix = Columns(shape.column), format_suffix(path)
     if is_parquet(path):
-        return Table.of(path, columns, added)
+        return Table.of(path, given, columns, added)
     with open_text(path, shape.encoding) as file:
         opening = file.opening
         kind: type[Lines] = Lines
@@ -111,5 +124,11 @@ def _format_of(path: Path, output: Path, shape: Shape, added: tuple[str, ...]) -
         ):
             kind, own = Sheet, sheet_shape(file, columns, added, suffix == ".tsv")
         return kind(
-            file.encoding, carrier_of(file), columns, added, compressor(output), **own
+            file.encoding,
+            carrier_of(file),
+            columns,
+            added,
+            compressor(output),
+            file.is_ascii,
+            **own,
         ).opened(file)

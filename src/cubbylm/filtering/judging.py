@@ -37,8 +37,7 @@ class Judged(NamedTuple):
 class Judge:
     format: Format
     model: Model
-    against: Model | None
-    ceiling: float  # no record that scores this or more is kept, so its repetition is of no account
+    against: tuple[Model, ...]
     most_repeated: float
 
     def __call__(self, batch: Batch) -> Judged:
@@ -52,25 +51,28 @@ class Judge:
         scores = self.model.score_batch(documents)
         score = scores.bits_per_byte
         if self.against:  # the difference of cross-entropies, as in Moore and Lewis (2010)
-            score = score - self.against.score_batch(documents).bits_per_byte
+            # A model flatters the records that it was trained on, so the worst fit counts.
+            general = [each.score_batch(documents).bits_per_byte for each in self.against]
+            score = score - np.max(general, axis=0)
         figures["score"], figures["perplexity"] = np.rint(score * BIT), scores.perplexity
         states = figures["state"]
         states[(states == State.SCORED) & (scores.bytes <= 1)] = State.EMPTY
-        could_be_kept = (states == State.SCORED) & (figures["score"] < self.ceiling)
-        shares = repeated_shares(self.model.engine, scores.ids, scores.tokens, could_be_kept)
+        shares = repeated_shares(self.model.engine, scores.ids, scores.tokens)
         figures["repeated"] = shares
-        states[shares > self.most_repeated] = State.REPEATS
+        states[(states == State.SCORED) & (shares > self.most_repeated)] = State.REPEATS
         return Judged(figures, problems)
 
     def compile(self) -> None:
         """Once, so that the workers do not each do it."""
         scores = self.model.score_batch([""])
-        repeated_shares(self.model.engine, scores.ids, scores.tokens, np.ones(1, bool))
+        repeated_shares(self.model.engine, scores.ids, scores.tokens)
 
 
 def _state(reading: Reading) -> State:
     if isinstance(reading, Parsed):
-        return State.SCORED if any(text for _, text in reading.messages) else State.EMPTY
+        return State.SCORED if any(text.strip() for _, text in reading.messages) else State.EMPTY
     if reading is None:
         return State.NO_RECORD
-    return State.BAD if isinstance(reading, CubbyError) else State.SCORED
+    if isinstance(reading, CubbyError):
+        return State.BAD
+    return State.EMPTY if reading.isspace() else State.SCORED

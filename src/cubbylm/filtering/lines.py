@@ -8,7 +8,7 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, ClassVar, Self
 
@@ -19,7 +19,7 @@ from cubbylm.corpus.parquet import BATCH_BYTES
 from cubbylm.corpus.records import document_of
 from cubbylm.corpus.rows import Columns
 from cubbylm.errors import CubbyError
-from cubbylm.filtering.formats import Batch, Fields, Reading
+from cubbylm.filtering.formats import Batch, Fields, Mismatch, Reading
 
 _MOST_RECORDS = 16_384
 _EARLIER_FIELDS = re.compile(r'(?:, "cubby_\w+": [-+.\de]+)+$')
@@ -46,9 +46,10 @@ class Lines:
     carrier: str
     columns: Columns
     added: tuple[str, ...]  # the names of the fields
-    compress: Callable[[bytes], bytes] = field(compare=False, repr=False)
-    head: str = field(default="", compare=False)  # what stands before the first record
-    line_end: str = field(default="\n", compare=False)  # for a last line that has none
+    compress: Callable[[bytes], bytes]
+    is_ascii: bool  # and so in most other encodings too
+    head: str = ""  # what stands before the first record
+    line_end: str = "\n"  # for a last line that has none
 
     def opened(self, file: TextFile) -> Self:
         """With what the file's first lines tell."""
@@ -57,6 +58,13 @@ class Lines:
         line_end = first[len(first.rstrip("\r\n")) :] or "\n"
         head = mark + self._head(file, itertools.chain([first], lines))
         return dataclasses.replace(self, head=head, line_end=line_end)
+
+    def joined(self, other: Self) -> Self:
+        encodings = {each.encoding for each in (self, other) if not each.is_ascii}
+        if len(encodings) > 1 or self.carrier != other.carrier:
+            raise Mismatch(f"encoding, {self.encoding} and {other.encoding} (see --encoding)")
+        encoding = min(encodings, default=self.encoding)
+        return dataclasses.replace(self, encoding=encoding, is_ascii=not encodings)
 
     def batches(self, path: Path, is_whole: bool) -> Iterator[Batch]:  # noqa: ARG002
         with open_text(path, self.encoding) as file:

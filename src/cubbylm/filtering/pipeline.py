@@ -41,7 +41,7 @@ class Task:
     shape: Shape
     keep: Fraction | None = None
     below: float | None = None
-    against: Path | None = None
+    against: tuple[Path, ...] = ()
     most_repeated: float = 1
     adds_scores: bool = False
 
@@ -55,7 +55,7 @@ def run(
     task: Task, listener: Listener, jobs: int | None = None, dask: str | None = None
 ) -> Summary:
     """The output is the same, however the work is shared and however often it is cut short."""
-    models = [task.model, *filter(None, [task.against])]
+    models = [task.model, *task.against]
     _check_output(task.output, models)
     inputs = find_inputs(task.paths, task.output, task.shape, FIELDS * task.adds_scores)
     for skipped in inputs.skipped:
@@ -65,10 +65,10 @@ def run(
     with open_journal(_beside(task.output, "scores"), plan) as journal:
         if journal.was_stale:
             listener.note("starting afresh, as the files or options of an unfinished run differ")
-        against = load(task.against) if task.against else None
-        judge = Judge(inputs.format, load(task.model), against, cut.score, task.most_repeated)
+        model, *against = map(load, models)
+        judge = Judge(inputs.format, model, tuple(against), task.most_repeated)
         judge.compile()
-        with _workers_for(judge, inputs, jobs, dask) as pool:
+        with _workers_for(judge, inputs, jobs, dask, listener) as pool:
             _judge_all(inputs, pool, journal, listener)
         counts = state_counts(journal)
         if task.keep is not None:
@@ -81,7 +81,7 @@ def run(
             _write(inputs, choices, file, task.adds_scores, jobs)
             if _plan(task, files) != plan:
                 raise _changed()
-        return summary_of(journal, counts, cut, sampler.samples)
+        return summary_of(journal, counts, cut, sampler.samples, inputs.skipped)
 
 
 def _check_output(output: Path, models: list[Path]) -> None:
@@ -113,10 +113,10 @@ def _beside(output: Path, purpose: str) -> Path:
 
 
 def _workers_for(
-    judge: Judge, inputs: Inputs, jobs: int, dask: str | None
+    judge: Judge, inputs: Inputs, jobs: int, dask: str | None, listener: Listener
 ) -> contextlib.AbstractContextManager[workers.Workers]:
     if dask:
-        return workers.cluster(judge, dask)
+        return workers.cluster(judge, dask, listener.note)
     if jobs == 1 or inputs.format.is_columnar or sum(inputs.sizes.values()) < _WORTH_PROCESSES:
         return workers.threads(judge, jobs)
     return workers.processes(judge, jobs)

@@ -6,6 +6,7 @@ import itertools
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 from cubbylm.corpus.decoding import LONGEST_LINE, TextFile
 from cubbylm.corpus.rows import Columns, layout_of, plain
@@ -18,7 +19,7 @@ from cubbylm.corpus.sheets import (
     tabbed_rows,
 )
 from cubbylm.errors import CubbyError
-from cubbylm.filtering.formats import Reading
+from cubbylm.filtering.formats import Mismatch, Reading
 from cubbylm.filtering.lines import Lines, line_count
 
 
@@ -40,6 +41,12 @@ class Sheet(Lines):
     separator: str = ","
     names: tuple[str, ...] = ()
     text_at: int = 0
+
+    def joined(self, other: Self) -> Self:
+        if (self.names, self.separator) != (other.names, other.separator):
+            headers = (repr(each.separator.join(each.names)) for each in (self, other))
+            raise Mismatch(f"their headers, {' and '.join(headers)}")
+        return super().joined(other)
 
     def _head(self, file: TextFile, lines: Iterator[str]) -> str:
         above = [next(lines)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from cubbylm.compiled.arrays import Array
 from cubbylm.corpus.documents import Parsed
+from cubbylm.corpus.files import Skipped
 from cubbylm.filtering.cut import Cut, cut_for_count
 from cubbylm.filtering.formats import Batch, Format
 from cubbylm.filtering.judging import BIT, State
@@ -43,10 +44,15 @@ class Summary:
     cut: float | None
     distribution: list[Bin]
     samples: dict[str, list[Sample]]
+    skipped: list[dict[str, str]]  # the path of each file that was not read, and the reason
 
 
 def summary_of(
-    batches: Iterable[Array], counts: Array, cut: Cut, samples: dict[str, list[Sample]]
+    batches: Iterable[Array],
+    counts: Array,
+    cut: Cut,
+    samples: dict[str, list[Sample]],
+    skipped: list[Skipped],
 ) -> Summary:
     bins = _distribution(batches, int(counts[State.SCORED]), cut)
     return Summary(
@@ -58,6 +64,7 @@ def summary_of(
         None if cut == Cut() else cut.score / BIT,
         bins,
         samples,
+        [{"path": str(each.path), "reason": each.reason} for each in skipped],
     )
 
 

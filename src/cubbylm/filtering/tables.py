@@ -1,8 +1,9 @@
 """Parquet. Kept rows have the input's schema, and its first column's compression."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, ClassVar, Self
 
@@ -14,7 +15,8 @@ from cubbylm.corpus.parquet import Arrow
 from cubbylm.corpus.records import document_of
 from cubbylm.corpus.rows import Columns
 from cubbylm.errors import CubbyError
-from cubbylm.filtering.formats import Batch, Fields, Reading
+from cubbylm.filtering.formats import Batch, Fields, Mismatch, Reading
+from cubbylm.filtering.shards import Partition, conformed, partition_of, unified
 
 _ROW_GROUP_BYTES = 8 << 20
 _CODECS = {"GZIP", "BROTLI", "LZ4", "ZSTD"}
@@ -28,24 +30,47 @@ class Table:
     columns: Columns
     added: tuple[str, ...]
     prose: str | None  # the column that alone need be read
-    codec: str = field(compare=False)
+    codec: str
+    has_int96: bool  # Spark's and Hive's timestamps
+    partitions: dict[Path, Partition]
 
     @classmethod
-    def of(cls, path: Path, columns: Columns, added: tuple[str, ...]) -> Self:
+    def of(cls, path: Path, root: Path, columns: Columns, added: tuple[str, ...]) -> Self:
         with parquet.opened(path) as file:
             schema = file.schema_arrow
             codec = file.num_row_groups and file.metadata.row_group(0).column(0).compression
+            kinds = {
+                kind
+                for each in file.schema
+                for kind in (each.physical_type, each.logical_type.type)
+            }
+        import pyarrow
+
         codec = "none" if codec == "UNCOMPRESSED" else codec if codec in _CODECS else "snappy"
-        return cls(schema, columns, added, parquet.prose_column(schema, columns), codec)
+        prose, partition = parquet.prose_column(schema, columns), partition_of(path, root, schema)
+        for name in partition:
+            schema = schema.append(pyarrow.field(name, pyarrow.string()))
+        has_int96 = "INT96" in kinds and "TIMESTAMP" not in kinds
+        return cls(schema, columns, added, prose, codec, has_int96, {path: partition})
 
     @property
     def is_columnar(self) -> bool:
         return self.prose is not None
 
+    def joined(self, other: Self) -> Self:
+        if self.prose != other.prose:
+            raise Mismatch("the column that holds their text")
+        schema = unified(self.schema, other.schema)
+        return dataclasses.replace(
+            self, schema=schema, partitions=self.partitions | other.partitions
+        )
+
     def batches(self, path: Path, is_whole: bool) -> Iterator[Batch]:
+        names = None if is_whole or not self.prose else [self.prose]
         with parquet.opened(path) as file:
             done = 0
-            for rows in parquet.batches(file, None if is_whole or not self.prose else [self.prose]):
+            for rows in parquet.batches(file, names):
+                rows = rows if names else conformed(rows, self.schema, self.partitions[path])
                 yield Batch(path, done + 1, rows, (done + len(rows)) / file.metadata.num_rows)
                 done += len(rows)
 
@@ -53,7 +78,7 @@ class Table:
         if self.prose:
             column = batch.records[self.prose].cast("large_string").fill_null("")
             if parquet.string_buffers(column):
-                return column
+                return _without_blanks(column)
         return [
             self._document(row, f"{batch.path}, row {number}")
             for number, row in enumerate(parquet.rows_of(batch.records), batch.first)
@@ -82,7 +107,8 @@ class Table:
                 size = 0
 
         schema = self._output_schema()
-        with pyarrow.parquet.ParquetWriter(file, schema, compression=self.codec) as output:
+        options = {"compression": self.codec, "use_deprecated_int96_timestamps": self.has_int96}
+        with pyarrow.parquet.ParquetWriter(file, schema, **options) as output:
             yield write
             write([], least=0)
 
@@ -104,6 +130,13 @@ class Table:
         added = [pyarrow.field(name, pyarrow.float64()) for name in self.added]
         own = map(self.schema.field, self._own_columns())
         return pyarrow.schema([*own, *added], self.schema.metadata)
+
+
+def _without_blanks(column: Arrow) -> Arrow:
+    from pyarrow import compute
+
+    is_blank = compute.utf8_is_space(column)
+    return compute.if_else(is_blank, "", column) if is_blank.true_count else column
 
 
 def _filtered(rows: Arrow, is_kept: Array) -> Arrow:

@@ -56,10 +56,12 @@ def processes(work: Work, jobs: int) -> Iterator[Workers]:
 
 
 @contextlib.contextmanager
-def cluster(work: Work, address: str) -> Iterator[Workers]:
+def cluster(work: Work, address: str, note: Callable[[str], None]) -> Iterator[Workers]:
     """Batches travel through this process, so the workers need no access to its files."""
     with client_of(address, f"; {_RESUMABLE}") as client:
-        client.wait_for_workers(1)
+        if not client.nthreads():
+            note(f"waiting for a worker at {address}")
+            client.wait_for_workers(1)
         [sent] = client.scatter([work], broadcast=True, hash=False)
         width = sum(client.nthreads().values())
         yield Workers(lambda task: client.submit(operator.call, sent, task, pure=False), width)
