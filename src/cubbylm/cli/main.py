@@ -3,7 +3,6 @@
 import atexit
 import gc
 import io
-import os
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -72,7 +71,6 @@ def main() -> None:
     # Loading the compiler makes many objects and no garbage. Collecting would slow start and exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")  # its failures get one line
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
