@@ -19,7 +19,7 @@ test-browser: .venv/with-dev
 	$(BIN)/pytest $(IN_BROWSER)
 
 test-bounds: .venv/with-dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(addprefix --ignore=,$(IN_BROWSER))
 
 test-export: .venv/with-dev
 	$(BIN)/pytest -m export
