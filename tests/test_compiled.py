@@ -377,12 +377,12 @@ def test_load_gather_and_spread_widen_each_item(span):
     def fetch(numbers: span, places: I32, mask: int, out: I64):
         store(out, 0, load(numbers, 1, 16))
         store(out, 16, lanes.gather(numbers, load(places, 0, 16)))
-        store(out, 32, lanes.spread(numbers, 2, mask))
+        store(out, 32, lanes.spread(numbers, 16, mask))
 
-    dice, numbers, out = np.random.default_rng(0), drawn(span, 18), np.zeros((3, 16), np.int64)
+    dice, numbers, out = np.random.default_rng(0), drawn(span, 32), np.zeros((3, 16), np.int64)
     for mask in (0, 0xFFFF, 0x8001, *dice.integers(1 << 16, size=9).tolist()):
         places, dealt = dice.integers(18, size=16, dtype=np.int32), np.zeros(16, np.int64)
-        dealt[mask >> np.arange(16) & 1 == 1] = numbers[2 : 2 + mask.bit_count()]
+        dealt[mask >> np.arange(16) & 1 == 1] = numbers[16 : 16 + mask.bit_count()]
         fetch(numbers, places, mask, out)
         np.testing.assert_array_equal(out, [numbers[1:17], numbers[places], dealt])
 

@@ -115,16 +115,29 @@ def store(_: Any, array: Any, _at: Any, lanes: Any) -> Any:
 
 @intrinsic
 def spread(_: Any, array: Any, _at: Any, mask: Any) -> Any:
-    """Deal `array.flat[at:]` in order to those of 16 lanes whose bit is set; zero the rest."""
+    """Deal `array.flat[at:]` in order to those of 16 lanes whose bit is set; zero the rest.
+
+    It reads the 16 items that end with the last one dealt, and shuffles them. LLVM's own expanding
+    load takes a branch for each lane on most processors.
+    """
     stored, lanes = _stored(array, 16)
+    small = _LanesType(16, 8).vector
 
     def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         short = _resize(builder, values[2], ir.IntType(16))
-        count = builder.zext(builder.ctpop(short), WORD)
-        start = _address(context, builder, array, values[0], values[1], count)
+        end = builder.add(values[1], builder.zext(builder.ctpop(short), WORD))
+        start = _address(context, builder, array, values[0], builder.sub(end, WORD(16)), WORD(16))
+        items = builder.load(builder.bitcast(start, stored.as_pointer()), align=1)
         chosen = builder.bitcast(short, _LanesType(16, 1).vector)
-        name = f"llvm.masked.expandload.{_suffix(stored)}"
-        vector = _call(builder, name, stored, start, chosen, stored(None))
+        back = builder.sext(chosen, small)  # becomes minus the chosen lanes from each one on
+        for step in (1, 2, 4, 8):
+            later = ir.VectorType(_INT32, 16)(list(range(step, step + 16)))
+            back = builder.add(back, builder.shuffle_vector(back, small(None), later))
+        places, vector = builder.and_(back, small([15] * 16)), stored(ir.Undefined)
+        for lane in map(_INT32, range(16)):
+            item = builder.extract_element(items, builder.extract_element(places, lane))
+            vector = builder.insert_element(vector, item, lane)
+        vector = builder.select(chosen, vector, stored(None))
         return _resize(builder, vector, lanes.vector, _item(array).signed)
 
     return lanes(array, types.int64, mask), lower
