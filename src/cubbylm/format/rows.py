@@ -65,12 +65,13 @@ def bucket_of(head: int) -> int:
 
 @inlined
 def look_up(rows: Rows, start: int, hashed: int) -> tuple[int, int, int]:
-    """In the line at `start`: a key's head or 0, the head before it or 0, and where links begin."""
+    """In the line at `start`: a key's head or 0, where its links are, and how many precede them."""
     count, heads = rows.lines[start], viewed(rows.lines[start + 1 :], np.uint32)
     differences = (load(heads, 0, MOST_ROWS_IN_LINE) >> FINGERPRINT_SHIFT) ^ hashed
     hits = bits(differences & (1 << FINGERPRINT_BITS) - 1 == 0) & (1 << count) - 1
     at = lowest_bit(hits) & MOST_ROWS_IN_LINE - 1
-    return heads[at] * (hits != 0), heads[at - (at > 0)] * (at > 0), start + 1 + 4 * count
+    first = end_of(heads[at - (at > 0)]) * (at > 0)
+    return heads[at] * (hits != 0), start + 1 + 4 * count + first * rows.link_size, first
 
 
 @inlined

@@ -39,19 +39,18 @@ def request_lines(rows: Rows, mixture: Mixture, found: Found) -> None:
 @inlined
 def find_heads(rows: Rows, mixture: Mixture, found: Found) -> None:
     for context in range(mixture.contexts):
-        found.heads[context], found.heads_before[context], found.places[context] = stored.look_up(
-            rows, found.places[context], found.hashes[context]
-        )
+        head, place, first = stored.look_up(rows, found.places[context], found.hashes[context])
+        found.heads[context], found.places[context], found.firsts[context] = head, place, first
+        prefetch(rows.lines, place + 31)
 
 
 @inlined
-def read_heads(rows: Rows, mixture: Mixture, found: Found) -> None:
-    """Every context's bucket, and the place and length of its links, at once."""
+def read_heads(mixture: Mixture, found: Found) -> None:
+    """Every context's bucket, and the length of its row, at once."""
     contexts = numbered(MOST_CONTEXTS)
     is_used = contexts < mixture.contexts
     heads = where(is_used, load(found.heads, 0, MOST_CONTEXTS), 0)
-    firsts = stored.end_of(load(found.heads_before, 0, MOST_CONTEXTS))
-    store(found.places, 0, load(found.places, 0, MOST_CONTEXTS) + firsts * rows.link_size)
+    firsts = load(found.firsts, 0, MOST_CONTEXTS)
     others = load(found.buckets, 0, MOST_CONTEXTS)
     store(found.buckets, 0, where(is_used, stored.bucket_of(heads), others))
     found.buckets[mixture.contexts] = 1  # the floor
@@ -72,7 +71,7 @@ def request_long(rows: Rows, found: Found, context: int) -> None:
 @inlined
 def find_rows(rows: Rows, mixture: Mixture, found: Found) -> None:
     find_heads(rows, mixture, found)
-    read_heads(rows, mixture, found)
+    read_heads(mixture, found)
     long_rows = found.long_rows
     while long_rows:
         request_long(rows, found, lowest_bit(long_rows))

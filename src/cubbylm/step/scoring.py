@@ -20,7 +20,7 @@ from cubbylm.format.schema import Engine
 from cubbylm.step import finding
 from cubbylm.step.document import advance
 from cubbylm.step.state import Found
-from cubbylm.step.weights import find_cues, weigh_rows
+from cubbylm.step.weights import find_cues, weigh_stored
 from cubbylm.tokens.bulk import piece_cache, write_next_ids
 from cubbylm.tokens.encoding import MOST_PIECE_IDS, Encoder
 from cubbylm.tokens.spelling import BOUNDARY
@@ -115,7 +115,7 @@ def _score_block(engine: Engine, scoring: Scoring, ids: I32) -> list[_Scored]:
     for each in block:
         finding.find_heads(rows, mixture, each.found)
     for each in block:
-        finding.read_heads(rows, mixture, each.found)
+        finding.read_heads(mixture, each.found)
     long_rows = _long_rows(block, scoring.long_rows)
     for row in long_rows:
         finding.request_long(rows, block[row >> 4].found, row & 15)
@@ -124,7 +124,7 @@ def _score_block(engine: Engine, scoring: Scoring, ids: I32) -> list[_Scored]:
     for row in long_rows:
         prefetch_seat(rows, block[row >> 4].found.places[row & 15], block[row >> 4].seat)
     for each in block:
-        weigh_rows(mixture, each.found)
+        weigh_stored(mixture, each.found)
     for each in block:
         each.votes, each.total = _mix_short(engine, each.found, each.seat)
     for row in long_rows:

@@ -34,7 +34,7 @@ class Found(Struct):
     hashes: Annotated[I64, MOST_CONTEXTS]
     places: Annotated[I64, MOST_CONTEXTS]  # of a line; then of a row's links, or of a long row
     heads: Annotated[I32, MOST_CONTEXTS]
-    heads_before: Annotated[I32, MOST_CONTEXTS]
+    firsts: Annotated[I32, MOST_CONTEXTS]  # the links before a row's own, in its line
     lengths: Annotated[I32, MOST_CONTEXTS]
     short_rows: int  # a bit for each context's first 16 links, then for its next 16, and so on
     long_rows: int  # a bit for each context

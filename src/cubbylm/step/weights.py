@@ -4,6 +4,8 @@ A row's bucket says how much evidence it rests on. A cue is something true of th
 as how long a match the pointer found.
 """
 
+from collections.abc import Callable
+
 from cubbylm.compiled.arrays import I32
 from cubbylm.compiled.lanes import (
     bit_length,
@@ -20,14 +22,13 @@ from cubbylm.compiled.parts import inlined
 from cubbylm.format import contexts as field
 from cubbylm.format import kinds
 from cubbylm.format.contexts import NESTED
-from cubbylm.format.kinds import CUE_STARTS, CUES, FACTOR_BITS
+from cubbylm.format.kinds import BANK, CUE_STARTS, CUES, FACTOR_BITS
 from cubbylm.format.schema import Mixture, Weights
 from cubbylm.pointer.routes import Copies, Copy
 from cubbylm.step.state import Consulted, Found
 from cubbylm.tokens.traits import CLASSES, SHAPES, Traits
 
 WEIGHT_BITS = 15
-_AT_ONCE = 8  # products to a register; `score` has no more kinds
 _LARGEST_PRODUCT = 1 << 46  # so that one more factor fits 63 bits
 
 
@@ -81,25 +82,39 @@ def add_match_cues(traits: Traits, last: int, copies: Copies, found: Found) -> N
     found.cues[kinds.AGREEMENT] += agreement * 4 + min(bit_length(affinity) >> 1, 3)
 
 
-@inlined
-def weigh(tables: Weights, width: int, used: int, found: Found | Consulted) -> None:
-    """Write the weights of the first `used` kinds, scaled so that their sum has WEIGHT_BITS."""
-    whole = 0
-    for first in range(0, used, _AT_ONCE):
-        entries = load(found.buckets, first, _AT_ONCE) * width + numbered(_AT_ONCE) + first
-        products = wide(gather(tables.buckets, entries)) << 8
-        for cue in found.cues:
-            products = products * load(tables.factors, cue * width + first, _AT_ONCE) >> FACTOR_BITS
-            products = where(products < _LARGEST_PRODUCT, products, _LARGEST_PRODUCT)
-        store(found.products, first, products)
-        whole += total(products)
-    excess = bit_length(whole) - WEIGHT_BITS
-    for first in range(0, used, _AT_ONCE):
-        products = load(found.products, first, _AT_ONCE)
-        store(found.weights, first, products << max(-excess, 0) >> max(excess, 0))
+def _weighing_by(lanes: int) -> Callable[[Weights, int, int, Found | Consulted], None]:
+    @inlined
+    def weigh(tables: Weights, width: int, used: int, found: Found | Consulted) -> None:
+        """Write the weights of the first `used` kinds, scaled so that their sum has WEIGHT_BITS."""
+        whole = 0
+        for first in range(0, used, lanes):
+            entries = load(found.buckets, first, lanes) * width + numbered(lanes) + first
+            products = wide(gather(tables.buckets, entries)) << 8
+            for cue in found.cues:
+                factors = load(tables.factors, cue * width + first, lanes)
+                products = products * factors >> FACTOR_BITS
+                products = where(products < _LARGEST_PRODUCT, products, _LARGEST_PRODUCT)
+            store(found.products, first, products)
+            whole += total(products)
+        excess = bit_length(whole) - WEIGHT_BITS
+        for first in range(0, used, lanes):
+            products = load(found.products, first, lanes)
+            store(found.weights, first, products << max(-excess, 0) >> max(excess, 0))
+
+    return weigh
+
+
+weigh, _weigh_few = _weighing_by(BANK), _weighing_by(BANK // 2)
 
 
 @inlined
 def weigh_rows(mixture: Mixture, found: Found) -> None:
-    used = kinds.first_kind(mixture.contexts, mixture.routes, kinds.IDENTITY)
-    weigh(mixture.weights, kinds.padded_kinds(mixture.contexts, mixture.routes), used, found)
+    width = kinds.padded_kinds(mixture.contexts, mixture.routes)
+    weigh(mixture.weights, width, width, found)
+
+
+@inlined
+def weigh_stored(mixture: Mixture, found: Found) -> None:
+    """For a mixture with no pointer, whose contexts and floor fill half a bank."""
+    width = kinds.padded_kinds(mixture.contexts, 0)
+    _weigh_few(mixture.weights, width, mixture.contexts + 1, found)
