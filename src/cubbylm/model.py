@@ -152,8 +152,9 @@ class Model:
     def score_batch(self, documents: Iterable[Document | Parsed]) -> Scores:
         """As `score_many`, in arrays."""
         text, sizes = marked_batch(self.vocabulary, documents)
-        ids = self.vocabulary.encode_marked(text, self.engine.spelling.apostrophe)
-        bits, tokens = self._scorer().document_bits(ids)
+        scorer, apostrophe = self._scorer(), self.engine.spelling.apostrophe
+        ids = self.vocabulary.encode_marked(text, apostrophe, scorer.scoring.pieces)
+        bits, tokens = scorer.document_bits(ids)
         if self.borrowed is not None:
             bits += np.add.reduceat(self.borrowed.sharing_bits(ids), tokens.cumsum() - tokens)
         return Scores(bits, sizes, tokens, ids)

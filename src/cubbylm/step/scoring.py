@@ -25,7 +25,7 @@ from cubbylm.tokens.bulk import piece_cache, write_next_ids
 from cubbylm.tokens.encoding import MOST_PIECE_IDS, Encoder
 from cubbylm.tokens.spelling import BOUNDARY
 
-_BLOCK = 32
+_BLOCK = 16  # tokens; what is known of them stays in the first cache
 _MANTISSA_BITS = 27  # a step's total is below 2**36
 
 

@@ -126,7 +126,7 @@ class BorrowedVocabulary(Vocabulary):
         encodings = self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
         return [each.ids for each in encodings]
 
-    def encode_marked(self, text: bytes, apostrophe: int = 0) -> Array:  # noqa: ARG002
+    def encode_marked(self, text: bytes, apostrophe: int = 0, cache: Array | None = None) -> Array:  # noqa: ARG002
         """An LLM's message opens with no space."""
         parts, own_ids = _MARK.split(text), self.borrowed.own_ids
         texts = self.llm_ids_of([each.decode() for each in parts[::2]])

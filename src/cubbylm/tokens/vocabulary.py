@@ -54,9 +54,9 @@ class Vocabulary:
         marks = self.mark_bytes
         return b"".join([marks[role] + spaced(content).encode() for role, content in messages])
 
-    def encode_marked(self, text: bytes, apostrophe: int = 0) -> Array:
+    def encode_marked(self, text: bytes, apostrophe: int = 0, cache: Array | None = None) -> Array:
         ids = np.empty(2 * len(text) if apostrophe else len(text), np.int32)
-        cache = piece_cache(len(text))
+        cache = piece_cache(len(text)) if cache is None else cache
         return ids[: encode(self.spelling, per_thread.encoder, cache, text, apostrophe, ids)].copy()
 
     def encode_text(self, text: str) -> list[int]:

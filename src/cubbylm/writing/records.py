@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable
 
 from cubbylm.corpus.documents import ROLES, Parsed
-from cubbylm.corpus.private import Span, hidden_in
 
 ROLE_MARKS = {role: chr(1 + number) for number, role in enumerate(ROLES)}
 BLOCKED, APPROVED = "\x05", "\x06"
@@ -29,6 +28,8 @@ def plain(text: str) -> str:
 
 def record_of(document: Parsed) -> str:
     """Without its identifiers and secrets."""
+    from cubbylm.corpus.private import hidden_in  # its patterns take a fifth of a command's start
+
     document = document._replace(messages=[(role, plain(text)) for role, text in document.messages])
     hidden = hidden_in(document)
     return "".join(
@@ -38,7 +39,7 @@ def record_of(document: Parsed) -> str:
     )
 
 
-def _without(text: str, spans: Iterable[Span]) -> str:
+def _without(text: str, spans: Iterable[tuple[int, int, int]]) -> str:
     """A gap takes the space before it, as a word's first token does."""
     kept, at = " ", 0
     for start, end, _ in spans:
