@@ -111,7 +111,7 @@ def recovery(corpora: list[Path], vocabulary: int, scratch: Path) -> None:
     texts = np.array(clean + junk, object)[order].tolist()
     is_domain, is_junk = order < count, order >= PASSAGES
 
-    def ours(is_given: np.ndarray, *words: object) -> np.ndarray:
+    def ours(is_given: np.ndarray, model: Path, *words: object) -> np.ndarray:
         given, output = np.flatnonzero(is_given), scratch / "kept.parquet"
         source = write(scratch / "mixed.parquet", [texts[at] for at in given])
         share = f"{100 * count / len(given):.6f}%"
@@ -130,9 +130,15 @@ def recovery(corpora: list[Path], vocabulary: int, scratch: Path) -> None:
         ]
         for corpus in (domain, general)
     )
+    differences, as_chats = list(np.subtract(own, other)), trained(domain).path
     ways = {
-        "Alone": ((), own),
-        f"Against {general.name}": (("--against", against), list(np.subtract(own, other))),
+        "Alone": ((model,), own),
+        f"Against {general.name}": ((model, "--against", against), differences),
+        "Alone, trained as chats": ((as_chats,), own),
+        "Against, both trained as chats": (
+            (as_chats, "--against", trained(general).path),
+            differences,
+        ),
     }
     rows = {}
     for name, (words, rankings) in ways.items():

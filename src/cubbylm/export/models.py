@@ -69,13 +69,12 @@ def model_open(memory: U8, file: Bytes) -> int:
     if not 0 <= header_size <= len(file) - 8:
         return calls.CUT_OFF
     header, body = file[8 : 8 + header_size], file[8 + header_size :]
-    version = _number_after(header, literal('"version":"'), _find(header, literal('"version":"')))[
-        0
-    ]
-    if version != VERSION:
-        return (
-            calls.TOO_NEW if version > VERSION else calls.TOO_OLD if version > 0 else calls.DAMAGED
-        )
+    key = literal('"version":"')
+    version, _ = _number_after(header, key, _find(header, key))
+    if version > VERSION:
+        return calls.TOO_NEW
+    if version < VERSION:
+        return calls.TOO_OLD if version > 0 else calls.DAMAGED
     status = _find_tensors(body_of(model), header, body)
     if status != calls.OK:
         return status

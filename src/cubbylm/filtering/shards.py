@@ -10,14 +10,10 @@ Partition = dict[str, str | None]
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-def partition_of(path: Path, root: Path, schema: Arrow) -> Partition:
-    """The columns that Hive keeps in folders' names below `root`, as in lang=en/."""
-    pairs = (part.split("=", 1) for part in path.relative_to(root).parts[:-1] if "=" in part)
-    return {
-        name: None if value == _NULL else unquote(value)
-        for name, value in pairs
-        if name not in schema.names
-    }
+def partition_of(path: Path) -> Partition:
+    """The columns that Hive keeps in folders' names, as in lang=en/."""
+    pairs = (part.split("=", 1) for part in path.parent.parts if "=" in part)
+    return {name: None if value == _NULL else unquote(value) for name, value in pairs}
 
 
 def unified(one: Arrow, other: Arrow) -> Arrow:

@@ -16,7 +16,7 @@ from cubbylm.corpus.records import document_of
 from cubbylm.corpus.rows import Columns
 from cubbylm.errors import CubbyError
 from cubbylm.filtering.formats import Batch, Fields, Mismatch, Reading
-from cubbylm.filtering.shards import Partition, conformed, partition_of, unified
+from cubbylm.filtering.shards import conformed, partition_of, unified
 
 _ROW_GROUP_BYTES = 8 << 20
 _CODECS = {"GZIP", "BROTLI", "LZ4", "ZSTD"}
@@ -32,26 +32,21 @@ class Table:
     prose: str | None  # the column that alone need be read
     codec: str
     has_int96: bool  # Spark's and Hive's timestamps
-    partitions: dict[Path, Partition]
 
     @classmethod
     def of(cls, path: Path, root: Path, columns: Columns, added: tuple[str, ...]) -> Self:
         with parquet.opened(path) as file:
-            schema = file.schema_arrow
+            schema, leaves = file.schema_arrow, list(file.schema)
             codec = file.num_row_groups and file.metadata.row_group(0).column(0).compression
-            kinds = {
-                kind
-                for each in file.schema
-                for kind in (each.physical_type, each.logical_type.type)
-            }
+            times = {each.physical_type for each in leaves if _is_timestamp(each)}
         import pyarrow
 
         codec = "none" if codec == "UNCOMPRESSED" else codec if codec in _CODECS else "snappy"
-        prose, partition = parquet.prose_column(schema, columns), partition_of(path, root, schema)
-        for name in partition:
-            schema = schema.append(pyarrow.field(name, pyarrow.string()))
-        has_int96 = "INT96" in kinds and "TIMESTAMP" not in kinds
-        return cls(schema, columns, added, prose, codec, has_int96, {path: partition})
+        prose = parquet.prose_column(schema, columns)
+        for name in partition_of(path.relative_to(root)):
+            if name not in schema.names:
+                schema = schema.append(pyarrow.field(name, pyarrow.string()))
+        return cls(schema, columns, added, prose, codec, times == {"INT96"})
 
     @property
     def is_columnar(self) -> bool:
@@ -60,17 +55,14 @@ class Table:
     def joined(self, other: Self) -> Self:
         if self.prose != other.prose:
             raise Mismatch("the column that holds their text")
-        schema = unified(self.schema, other.schema)
-        return dataclasses.replace(
-            self, schema=schema, partitions=self.partitions | other.partitions
-        )
+        return dataclasses.replace(self, schema=unified(self.schema, other.schema))
 
     def batches(self, path: Path, is_whole: bool) -> Iterator[Batch]:
         names = None if is_whole or not self.prose else [self.prose]
         with parquet.opened(path) as file:
             done = 0
             for rows in parquet.batches(file, names):
-                rows = rows if names else conformed(rows, self.schema, self.partitions[path])
+                rows = rows if names else conformed(rows, self.schema, partition_of(path))
                 yield Batch(path, done + 1, rows, (done + len(rows)) / file.metadata.num_rows)
                 done += len(rows)
 
@@ -130,6 +122,10 @@ class Table:
         added = [pyarrow.field(name, pyarrow.float64()) for name in self.added]
         own = map(self.schema.field, self._own_columns())
         return pyarrow.schema([*own, *added], self.schema.metadata)
+
+
+def _is_timestamp(leaf: Arrow) -> bool:
+    return leaf.physical_type == "INT96" or leaf.logical_type.type == "TIMESTAMP"
 
 
 def _without_blanks(column: Arrow) -> Arrow:

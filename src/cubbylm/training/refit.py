@@ -48,9 +48,8 @@ def _refit(engine: Engine, table: Table, anchor: _Likely, learned: _Likely) -> T
 
     def judge(placed: Table, likely: _Likely) -> tuple[int, Array]:
         credit = np.zeros((len(placed.cells), placed.shape.cells), np.int32)
-        return _credit(
-            board_of(placed, len(engine.board.seats)), step, engine.cells, likely, credit
-        ), credit
+        board = board_of(placed, len(engine.board.seats))
+        return _credit(board, step, engine.cells, likely, credit), credit
 
     guard = Guard(judge(table, anchor)[0], len(_BATCHES))
     for number, parts in enumerate(_BATCHES):
