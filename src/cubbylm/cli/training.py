@@ -75,7 +75,7 @@ def train(
     options.note_skipped(files)
     info = model.info()
     if json:
-        skipped = [{"path": str(each.path), "reason": each.reason} for each in files.skipped]
+        skipped = [each.fields() for each in files.skipped]
         count = sum(not each.is_hidden for each in files.skipped)
         terminal.say_json({**info, "skipped_files": count, "skipped": skipped})
     else:

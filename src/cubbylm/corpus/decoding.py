@@ -58,7 +58,8 @@ class TextFile:
         text = head.decode(self.encoding or "ascii", "replace")
         opening = text.removeprefix("\ufeff").lstrip()[:_OPENING]
         self.opening = opening.replace("\r\n", "\n").replace("\r", "\n")
-        if not self.encoding or "\0" in self.opening and encoding_of(head) != self.encoding:
+        is_doubtful = encoding and "\0" in self.opening
+        if not self.encoding or is_doubtful and encoding_of(head) != self.encoding:
             raise NotTextError(f"{name} is not text{f' in {encoding}' if encoding else ''}")
         if not self.opening and len(head) < _HEAD:
             raise NotTextError(f"{name} holds no text")

@@ -50,6 +50,10 @@ class Skipped(NamedTuple):
     reason: str  # a sentence that names it
     is_hidden: bool = False
 
+    def fields(self) -> dict[str, str]:
+        """As `--json` gives it."""
+        return {"path": str(self.path), "reason": self.reason}
+
 
 @dataclass
 class Files:

@@ -64,7 +64,7 @@ def summary_of(
         None if cut == Cut() else cut.score / BIT,
         bins,
         samples,
-        [{"path": str(each.path), "reason": each.reason} for each in skipped],
+        [each.fields() for each in skipped],
     )
 
 

@@ -60,9 +60,9 @@ class Table:
     def batches(self, path: Path, is_whole: bool) -> Iterator[Batch]:
         names = None if is_whole or not self.prose else [self.prose]
         with parquet.opened(path) as file:
-            done = 0
+            done, partition = 0, partition_of(path)
             for rows in parquet.batches(file, names):
-                rows = rows if names else conformed(rows, self.schema, partition_of(path))
+                rows = rows if names else conformed(rows, self.schema, partition)
                 yield Batch(path, done + 1, rows, (done + len(rows)) / file.metadata.num_rows)
                 done += len(rows)
 

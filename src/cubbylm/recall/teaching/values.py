@@ -44,13 +44,11 @@ def _groups(row: Row) -> Iterator[Group]:
     for role, content in row.messages[:-1]:
         for words in sentences(read_words(content, role)):
             for first, end, _ in clauses(words):
-                spans, candidates = (
-                    list(spans_in(words, first, end)),
-                    Candidates(words, (first, end)),
-                )
+                spans = list(spans_in(words, first, end))
                 texts = [content[words[a].start : words[b - 1].end] for a, b in spans]
                 labelled = [each for each in (row.answer, *row.distractors) if each in texts]
                 if (labelled[:1] == [row.answer] or len(labelled) == 1) and len(set(texts)) > 1:
+                    candidates = Candidates(words, (first, end))
                     yield [
                         (candidates.features(span), text == labelled[0])
                         for span, text in zip(spans, texts, strict=True)
